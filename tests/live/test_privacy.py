@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from drivelens.live.hours import WorkingHours
-from drivelens.services import backup, devices, manage, people, retention
+from drivelens.services import devices, manage, people, retention
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.deleting import delete_driver
 from drivelens.services.live.closing import close_trips
 from drivelens.services.live.fleet import POSITION, just_ended, live_fleet, open_trips
@@ -116,9 +118,9 @@ def test_deleting_a_driver_disconnects_their_phone_and_erases_its_open_trip(stor
 
 def test_a_backup_holds_the_trip_that_is_under_way(store, van, tmp_path):
     now = under_way(store, van, drive())
-    backup.back_up(store, LOCAL_MANAGER, tmp_path / "fleet.zip")
+    back_up(store, LOCAL_MANAGER, tmp_path / "fleet.zip")
     restored = connect(tmp_path / "elsewhere")
-    backup.restore(restored, LOCAL_MANAGER, tmp_path / "fleet.zip")
+    restore(restored, LOCAL_MANAGER, tmp_path / "fleet.zip")
     close_trips(restored, now + 400)
     assert len(trips_of(restored)) == 1
     restored.engine.dispose()

@@ -11,7 +11,8 @@ from drivelens.handouts.exports import events_table, trips_table
 from drivelens.pipeline import analyze_trip
 from drivelens.roads.zones import Zone
 from drivelens.services import LOCAL_MANAGER, NotAllowed, manage, open_store, people, reanalysis, road_rules, roads
-from drivelens.services.backup import back_up, restore
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.checking import check_store
 from drivelens.services.jobs import get_job
 from drivelens.services.reanalysis import outdated_trips, reanalyze

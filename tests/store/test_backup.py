@@ -9,7 +9,8 @@ from drivelens.errors import DriveLensError
 from drivelens.jobs import runner
 from drivelens.learning.registry import shipped_path
 from drivelens.services import api_tokens, devices, manage, people, retention
-from drivelens.services.backup import back_up, restore, restore_anyhow
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore, restore_anyhow
 from drivelens.services.live.disconnecting import remove_device
 from drivelens.services.reviews import dismiss_event
 from drivelens.store import LOCAL_MANAGER, NotAllowed, open_store, schema, settings
@@ -86,8 +87,8 @@ def test_a_damaged_backup_is_refused_and_harms_nothing(laptop, store, tmp_path):
 def test_a_killed_restore_changes_nothing_and_its_copy_is_cleared_away(laptop, store, tmp_path, monkeypatch):
     dying = (
         "import os, pathlib, sys; from drivelens.store import LOCAL_MANAGER, open_store; "
-        "from drivelens.services import backup; "
-        "backup.restore(open_store(), LOCAL_MANAGER, pathlib.Path(sys.argv[1]), "
+        "from drivelens.services.backups.restoring import restore; "
+        "restore(open_store(), LOCAL_MANAGER, pathlib.Path(sys.argv[1]), "
         "progress=lambda share, _: share > 0.9 and os._exit(9))"
     )
     assert subprocess.run([sys.executable, "-c", dying, tmp_path / "fleet.zip"], check=False).returncode == 9

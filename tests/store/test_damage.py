@@ -19,7 +19,8 @@ from drivelens.ingest import ReadOptions
 from drivelens.jobs.runner import Job, list_jobs
 from drivelens.learning import registry
 from drivelens.services import manage
-from drivelens.services.backup import back_up, restore, restore_anyhow
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore, restore_anyhow
 from drivelens.services.checking import check_store
 from drivelens.services.deleting import delete_driver
 from drivelens.services.importing.one_file import import_file
@@ -229,7 +230,7 @@ def test_an_empty_store_does_not_replace_a_backup_with_trips(store, logs, tmp_pa
 def test_the_next_backup_clears_away_what_a_killed_one_left(store, logs, tmp_path):
     dying = (
         "import os, pathlib, sys; from drivelens.store import LOCAL_MANAGER, open_store; "
-        "from drivelens.services.backup import back_up; "
+        "from drivelens.services.backups.making import back_up; "
         "back_up(open_store(), LOCAL_MANAGER, pathlib.Path(sys.argv[1]), lambda share, _: share > 0.5 and os._exit(9))"
     )
     night = tmp_path / "backups" / "night.zip"

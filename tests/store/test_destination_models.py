@@ -3,7 +3,8 @@
 from drivelens.learning.cards import Card
 from drivelens.learning.model_files import ModelFile
 from drivelens.services import LOCAL_MANAGER as MANAGER
-from drivelens.services.backup import back_up, restore
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.destinations import delete_model, keep_and_use, kept_models, model_in_use, use_model
 
 

@@ -14,7 +14,8 @@ from sqlalchemy import MetaData, NullPool, create_engine, make_url, text
 
 from drivelens.errors import DriveLensError
 from drivelens.learning.registry import shipped_path
-from drivelens.services.backup import back_up, restore
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.checking import check_store
 from drivelens.services.importing.one_file import import_file
 from drivelens.services.reanalysis import reanalyze

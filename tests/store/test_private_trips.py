@@ -3,7 +3,9 @@
 import pytest
 
 from drivelens.scoring import Policy
-from drivelens.services import backup, manage, people, retention
+from drivelens.services import manage, people, retention
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.deleting import delete_driver, undo_import
 from drivelens.services.importing.one_file import import_file, list_imports
 from drivelens.services.policies import save_policy
@@ -151,6 +153,6 @@ def test_a_manager_gets_neither_the_name_of_its_file_nor_a_backup(store, driver,
     assert list_imports(store, driver)["file_name"].tolist() == ["to the clinic.csv"]
     assert "clinic" not in list_imports(store, BOSS).to_csv()
     assert list_imports(store, BOSS, name_part="clinic").empty
-    for action in (backup.back_up, backup.restore):
+    for action in (back_up, restore):
         with pytest.raises(NotAllowed):
             action(store, BOSS, tmp_path / "fleet.zip")

@@ -6,7 +6,8 @@ import pytest
 from drivelens.pipeline import analyze_trip
 from drivelens.scoring.packing import CANDIDATE
 from drivelens.services import manage, people, retention
-from drivelens.services.backup import back_up, restore
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.demo_fleet import has_sample_fleet, load_sample_fleet, remove_sample_fleet
 from drivelens.services.destinations import model_in_use
 from drivelens.store import LOCAL_MANAGER, schema

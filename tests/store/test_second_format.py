@@ -7,7 +7,8 @@ import pytest
 
 from drivelens.services import LOCAL_MANAGER
 from drivelens.services.alerts.channels import list_channels
-from drivelens.services.backup import back_up, restore
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.checking import check_store
 from drivelens.services.live.closing import close_trips
 from drivelens.services.reanalysis import reanalyze

@@ -5,7 +5,9 @@ from functools import partial
 import pandas as pd
 import pytest
 
-from drivelens.services import backup, deleting, demo_fleet, manage, people, retention
+from drivelens.services import deleting, demo_fleet, manage, people, retention
+from drivelens.services.backups.making import back_up
+from drivelens.services.backups.restoring import restore
 from drivelens.services.importing.one_file import list_imports
 from drivelens.services.reanalysis import reanalyze
 from drivelens.services.trips import IN_QUEUE, Queue
@@ -68,8 +70,8 @@ def test_a_driver_can_change_nothing_that_is_a_manager_s(store, fleet, tmp_path)
         (settings.set_setting, "key", 1),
         (demo_fleet.load_sample_fleet,),
         (demo_fleet.remove_sample_fleet,),
-        (backup.back_up, tmp_path / "backup.zip"),
-        (backup.restore, tmp_path / "backup.zip"),
+        (back_up, tmp_path / "backup.zip"),
+        (restore, tmp_path / "backup.zip"),
         (reanalyze,),
     ]
     for action, *arguments in attempts:

@@ -7,11 +7,12 @@ from drivelens.cli.attention import analyze as analyze_video
 from drivelens.cli.devices import devices
 from drivelens.cli.families import FAMILIES, rebuild
 from drivelens.cli.handouts import export, report
+from drivelens.cli.imports import import_logs
 from drivelens.cli.roads import roads
 from drivelens.cli.scores import scores
 from drivelens.cli.serve import serve
-from drivelens.cli.store import backup, check, import_logs, link, reanalyze, rebuild_sample_fleet, restore
 from drivelens.cli.tokens import tokens
+from drivelens.cli.upkeep import backup, check, link, reanalyze, rebuild_sample_fleet, restore
 
 app = typer.Typer(
     help="Driver monitoring from trip logs and a webcam.",
@@ -23,16 +24,8 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(analyze)
 app.command("import")(import_logs)
-app.command()(reanalyze)
-app.command()(check)
-app.command()(backup)
-app.command()(restore)
-app.command()(link)
-app.command()(scores)
-app.command()(export)
-app.command()(report)
-app.command()(rebuild)
-app.command()(rebuild_sample_fleet)
+for command in scores, export, report, backup, restore, check, reanalyze, link, rebuild, rebuild_sample_fleet:
+    app.command()(command)
 app.add_typer(devices, name="devices")
 app.add_typer(roads, name="roads")
 app.add_typer(tokens, name="tokens")
