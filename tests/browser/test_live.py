@@ -3,21 +3,12 @@
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
-from http.client import HTTPConnection
 
 from playwright.sync_api import expect
 
 from tests.browser.driving import metric, open_screen, settle
 from tests.browser.servers import free_port
 from tests.live import senders
-
-
-def send(server, recording, token):
-    connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
-    assert {senders.over_http(connection, sent).status for sent in senders.traccar_client_form(recording, token)} == {
-        200
-    }
-    connection.close()
 
 
 def test_a_manager_connects_a_phone_and_watches_it_move_brake_hard_and_finish_its_trip(serve, visit):
@@ -33,7 +24,7 @@ def test_a_manager_connects_a_phone_and_watches_it_move_brake_hard_and_finish_it
     fixes = senders.drive().fixes
     cruising_s = float(fixes.time[fixes.speed > 0.97 * fixes.speed.max()][-1]) - 10
     drive = replace(senders.drive(), origin=datetime.fromtimestamp(round(time.time() - cruising_s), UTC))
-    send(server, drive.between(0, cruising_s), token)
+    senders.send_to(server, drive.between(0, cruising_s), token)
     expect(page.get_by_text("Its first fix has arrived.")).to_be_visible()
     open_screen(page, "Live")
     expect(metric(page, "Moving")).to_have_text("1")
@@ -42,13 +33,13 @@ def test_a_manager_connects_a_phone_and_watches_it_move_brake_hard_and_finish_it
     expect(page.locator(".st-key-live-events a.line")).to_have_count(0)
     the_map = page.get_by_test_id("stDeckGlJsonChart").element_handle()
 
-    send(server, drive.between(cruising_s, cruising_s + 25), token)
+    senders.send_to(server, drive.between(cruising_s, cruising_s + 25), token)
     expect(page.locator(".st-key-live-events a.line")).to_contain_text("braking", ignore_case=True)
     expect(line).to_contain_text(f"{drive.between(0, cruising_s + 25).fixes.speed[-1] * 3.6:.0f} km/h")
     assert the_map.evaluate("map => map.isConnected")  # drawn anew, it would have lost the viewer's zoom
 
-    send(server, drive.between(cruising_s + 25, drive.end_s), token)
-    send(server, senders.parked(drive, 220), token)
+    senders.send_to(server, drive.between(cruising_s + 25, drive.end_s), token)
+    senders.send_to(server, senders.parked(drive, 220), token)
     ended = page.locator(".st-key-live-ended a.line")
     expect(ended).to_contain_text("Van 3")
     expect(metric(page, "Parked")).to_have_text("1")

@@ -5,15 +5,20 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from drivelens.paths import BUNDLE
+from drivelens.recording import Recording
 from tests.attention.pictures import cached_face_models, driver_alone, fake_camera
 from tests.browser.driving import open_screen, settle
 from tests.browser.servers import Server, free_port
+from tests.live import senders
+from tests.roads.fleet import mill_road
+from tests.roads.maps import drive
 
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
 
@@ -51,7 +56,7 @@ def installed(request, tmp_path):
     return environment / "bin" / "drivelens"
 
 
-def test_an_installed_copy_analyses_and_serves_an_upload_and_a_camera(installed, tmp_path, visit, request):
+def test_an_installed_copy_serves_an_upload_roads_a_device_and_a_camera(installed, tmp_path, visit, request):
     trip = BUNDLE / "sample_data" / "phone_trip.csv"
     analysed = run(installed, "analyze", trip, "--json", cwd=tmp_path)
     assert json.loads(analysed)["trips"][0]["events"]
@@ -68,6 +73,15 @@ def test_an_installed_copy_analyses_and_serves_an_upload_and_a_camera(installed,
     page.get_by_role("button", name="Import 1 file").click()
     expect(page.get_by_text("1 new trip").first).to_be_visible()
     assert server.log == f"DriveLens is at {server.url}\n"
+
+    run(installed, "roads", "add", mill_road(tmp_path), cwd=tmp_path)
+    token = json.loads(run(installed, "devices", "add", "Van 3", "--json", cwd=tmp_path))["token"]
+    fixes = drive((0, 0), (500, 0), kmh=40)
+    under_way = Recording(datetime.now(UTC) - timedelta(seconds=fixes.time[-1]), fixes)
+    senders.send_to(server, senders.as_sent(under_way), token)
+    with page.expect_response(lambda response: "/road-tiles/" in response.url and "Mill Road" in response.text()):
+        open_screen(page, "Live")
+        expect(page.locator(".st-key-live-vehicles a.line")).to_contain_text("40 km/h")
 
     open_screen(page, "Attention")
     page.get_by_role("button", name="Start", exact=True).click()

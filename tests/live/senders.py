@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
@@ -136,6 +137,11 @@ def over_http(connection: HTTPConnection, sent):
     answer = connection.getresponse()
     answer.text = answer.read().decode()
     return answer
+
+
+def send_to(server, recording, token):
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        assert {over_http(connection, sent).status for sent in traccar_client_form(recording, token)} == {200}
 
 
 def deliver(store, requests, now):
