@@ -90,6 +90,17 @@ def test_pages_hold_every_item_once_even_as_trips_arrive(fleet):
 
 
 @on_sqlite
+def test_pages_of_events_may_begin_and_end_inside_a_trip(fleet):
+    client = client_with(add_token(fleet, BOSS, "Payroll"))
+    everything = items(client, "/events")
+    assert len(everything) == 8
+    for offset in range(11):
+        page = client.get(f"/events?limit=3&offset={offset}").json()
+        assert (page["items"], page["total"]) == (everything[offset : offset + 3], 8)
+        assert page["next_offset"] == (offset + 3 if offset < 5 else None)
+
+
+@on_sqlite
 def test_a_drivers_token_sees_no_colleague_and_no_token_opens_a_private_trip(fleet):
     manage.set_private(fleet, BOSS, [1], True)
     own, whole = (client_with(add_token(fleet, BOSS, str(driver), driver)) for driver in ("driver a", None))

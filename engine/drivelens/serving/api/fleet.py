@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 from fastapi import APIRouter, Depends, Query
 
@@ -32,13 +33,20 @@ class Paging:
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100
     offset: Annotated[int, Query(ge=0, le=MAX_ID)] = 0
 
-    def page_of(self, table: pd.DataFrame) -> Row:
-        """In order of id, so that what is added between two requests shifts no page."""
-        end = self.offset + self.limit
-        rows = table.iloc[table["id"].to_numpy().argsort(kind="stable")[self.offset : end]].astype(object)
+    @property
+    def end(self) -> int:
+        return self.offset + self.limit
+
+    def page_of(self, table: pd.DataFrame, before: int = 0, after: int = 0) -> Row:
+        """In order of id, so that what is added between two requests shifts no page.
+
+        `before` and `after` count the rows that were left out of the table because they lie on other pages.
+        """
+        on_page, total = slice(self.offset - before, self.end - before), before + len(table) + after
+        rows = table.iloc[table["id"].to_numpy().argsort(kind="stable")[on_page]].astype(object)
         missing = rows.isna() | rows.isin({"driver_id": [NOBODY], "vehicle_id": [NOBODY]})
         items = rows.mask(missing, None).to_dict("records")
-        return {"items": items, "total": len(table), "next_offset": end if end < len(table) else None}
+        return {"items": items, "total": total, "next_offset": self.end if self.end < total else None}
 
 
 def _selection(
@@ -100,10 +108,16 @@ def events(caller: Caller, selection: Selected, paging: Paged) -> Row:
     """What the policy counts, dismissed events included. By default, in the four weeks up to the newest trip."""
     scored = _scored(caller.viewer, selection)
     driving = scored.in_period
-    table = with_names(open_store(), caller.viewer, event_table(driving, driving.chosen_events()))
+    counted = driving.chosen_events()
+    # An event's id begins with its trip's, so only the trips that reach onto this page are listed in full.
+    trip_ids = driving.trips["id"].to_numpy()[counted["trip"].to_numpy()]
+    on_page = np.sort(trip_ids)[paging.offset : paging.end]
+    before, after = trip_ids < on_page.min(initial=MAX_ID + 1), trip_ids > on_page.max(initial=0)
+    after &= ~before  # past the last page, every trip lies before it
+    table = with_names(open_store(), caller.viewer, event_table(driving, counted[~before & ~after]))
     table = table.assign(duration_s=table["end_s"] - table["start_s"])
     names = {"speed": "speed_mps", "limit": "limit_mps", "verdict": "review"}
-    return paging.page_of(table.rename(columns=names)) | _days_of(scored)
+    return paging.page_of(table.rename(columns=names), int(before.sum()), int(after.sum())) | _days_of(scored)
 
 
 def _scored(viewer: Viewer, selection: Selection) -> Scored:
