@@ -16,7 +16,7 @@ from pages.parts.live.live_map import show_live_map
 
 REFRESH_S = 1.5
 MAX_LISTED = 50
-SILENT_MEANS = "No fix for 3 minutes while moving, no report for a day, or no position yet."
+SILENT_MEANS = "No fix for 3 minutes while moving, no report for 3 days, or no position yet."
 
 
 def show() -> None:

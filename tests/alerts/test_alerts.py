@@ -142,18 +142,19 @@ def test_a_dispute_is_told_without_the_drivers_words(store, hook):
     assert "taken ill" not in message["message"]
 
 
-def test_a_tracker_is_reported_once_each_time_that_it_falls_silent(store, hook):
+@pytest.mark.parametrize(("speed", "days"), [(15.0, 1), (0.0, 3)])
+def test_a_tracker_is_reported_once_each_time_that_it_falls_silent_but_not_for_a_weekend(store, hook, speed, days):
     postman = subscribed(store, hook.address)
     devices.add_device(store, BOSS, "Tracker 1")
-    for heard_at, expected in (NOW, 1), (NOW + 3 * DAY_S, 2):
+    for heard_at, expected in (NOW, 1), (NOW + 5 * DAY_S, 2):
         with store.writing() as connection:
-            connection.execute(update(schema.devices).values(heard_at=heard_at))
-        postman.make_round(heard_at + HOUR_S)
+            connection.execute(update(schema.devices).values(heard_at=heard_at, speed=speed))
+        postman.make_round(heard_at + days * DAY_S - HOUR_S)
         assert len(hook.received) == expected - 1
-        for hours in 25, 40:
-            postman.make_round(heard_at + hours * HOUR_S)
+        for hours in 1, 16:
+            postman.make_round(heard_at + days * DAY_S + hours * HOUR_S)
         assert len(hook.received) == expected
-    assert "Tracker 1 has sent nothing" in hook.received[0]["message"]
+    assert f"Tracker 1 has sent nothing for {days} day" in hook.received[0]["message"]
 
 
 def test_the_digest_comes_by_mail_each_monday_and_an_empty_week_is_not_called_safe():

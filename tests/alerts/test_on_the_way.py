@@ -1,4 +1,4 @@
-"""A possible collision and severe speeding are told while the trip is still open, and not again when it is stored."""
+"""Collisions, severe speeding and long driving are told during the trip, and not again when it is stored."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -8,7 +8,7 @@ import pytest
 
 from drivelens.alerts.topics import HOUR_S
 from drivelens.live.under_way import Findings, with_earlier_events
-from drivelens.recording import Sensor
+from drivelens.recording import Fixes, Recording, Sensor
 from drivelens.services import devices, manage
 from drivelens.services.alerts import channels
 from drivelens.services.alerts.delivery import Postman
@@ -53,6 +53,34 @@ def test_it_is_told_before_the_trip_ends_and_not_again_after(store, hook, van, d
     Postman(store, DASHBOARD).make_round(now + HOUR_S)
     assert (len(hook.received), outcomes(store)) == (1, ["sent"])
     assert channels.alert_log(store, BOSS)["link"][0].startswith(f"trips?trip={trips_of(store)[0].id}&event=")
+
+
+def on_the_road(from_h, until_h):
+    time = np.arange(from_h * HOUR_S, until_h * HOUR_S + 1, 30)
+    return Recording(MONDAY, Fixes(time, 50 + time * 20 / 111_195, np.full(len(time), 10.0), np.full(len(time), 20.0)))
+
+
+@pytest.mark.parametrize(("break_h", "told"), [(0.25, 1), (1, 0)])
+def test_long_driving_is_told_while_the_driver_is_still_at_the_wheel(store, hook, van, break_h, told):
+    postman = subscribed(store, hook.address)
+    add(store, on_the_road(-4 - break_h, -break_h), driver="Ann", vehicle="Another van")
+    postman.make_round(send(store, van, on_the_road(0, 0.4)))
+    assert hook.received == []
+    postman.make_round(now := send(store, van, on_the_road(0.4, 0.6)))
+    assert sum("Ann in Van: 4 h 36 min of driving without a break" in one["message"] for one in hook.received) == told
+
+    close_trips(store, now + 400)
+    postman.make_round(now + HOUR_S)
+    assert [link.split("?")[0] for link in channels.alert_log(store, BOSS)["link"]] == ["trips"] * told
+    assert len(hook.received) == told
+
+
+def test_a_vehicle_with_no_driver_is_judged_on_its_open_trip_alone(store, hook):
+    postman, lorry = subscribed(store, hook.address), devices.add_device(store, BOSS, "Lorry")
+    for hour in range(5):
+        assert hook.received == []
+        postman.make_round(send(store, lorry, on_the_road(hour, hour + 1)))
+    assert "Long driving: Lorry: 5 h 0 min of driving without a break" in hook.received[0]["message"]
 
 
 def test_a_knock_is_not_told_when_the_vehicle_drives_on(store, hook, van):

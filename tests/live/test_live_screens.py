@@ -1,12 +1,15 @@
 """The Live screen for a driver, and the Devices tab, without a browser."""
 
+import re
 import time
 from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from drivelens.roster import Roster
 from drivelens.services import LOCAL_MANAGER, open_store, people
 from drivelens.services.devices import add_device, list_devices, status_of
-from drivelens.services.live.fleet import hidden_vehicles
+from drivelens.services.live.fleet import hidden_vehicles, live_fleet
 from drivelens.services.live.following import follow_trips
 from drivelens.services.vehicles import vehicle_states
 from drivelens.services.working_hours import set_working_hours
@@ -53,6 +56,27 @@ def test_no_screen_tells_when_a_vehicle_reported_outside_its_working_hours():
     [device] = list_devices(store, LOCAL_MANAGER).to_dict("records")
     now = time.time()
     assert " ago" not in status_of(device, now, hidden_vehicles(store, LOCAL_MANAGER, now))
+
+
+def test_a_speed_is_marked_as_an_estimate_until_the_route_has_proved_its_unit():
+    store, whole = open_store(), senders.drive()
+    token = add_device(store, LOCAL_MANAGER, "Van", "osmand").token  # which sends m/s, while this phone sends knots
+    cruising_s = float(whole.fixes.time[whole.fixes.speed > 0.97 * whole.fixes.speed.max()][-1]) - 10
+    drive = senders.drive(datetime.fromtimestamp(round(time.time() - cruising_s), UTC))
+    senders.deliver(store, senders.traccar_client_form(drive.between(0, cruising_s - 2), token), time.time())
+    follow_trips(store)
+    assert int(re.search(r">about (\d+) km/h", Screen("live").text)[1]) == pytest.approx(70, abs=15)
+    senders.deliver(
+        store, senders.traccar_client_form(last := drive.between(cruising_s - 2, cruising_s), token), time.time()
+    )
+    follow_trips(store)
+    assert f">{last.fixes.speed[-1] * 3.6:.0f} km/h" in Screen("live").text
+
+
+def test_a_phone_that_lies_still_over_a_weekend_is_parked_and_only_later_silent():
+    report_a_drive(store := open_store(), "Van")
+    states = [live_fleet(store, LOCAL_MANAGER, time.time() + hours * 3600)["state"].item() for hours in (65, 73)]
+    assert states == ["parked", "silent"]
 
 
 def test_without_a_destination_model_a_chosen_vehicle_says_how_to_get_one():

@@ -267,6 +267,21 @@ def test_the_screen_says_why_trips_are_not_being_scored_again():
     wait_for(lambda: not outdated_trips(store))
 
 
+def test_a_trip_is_imported_while_the_map_is_missing_and_checked_once_it_is_back():
+    store = open_store()
+    add_roads(store)
+    earlier = add_drive(store)
+    (file,) = regions_folder(store).iterdir()
+    aside = file.rename(store.home / "aside")
+    trip = add_drive(store, day=1)
+    assert (episodes(store, trip), outdated_trips(store)) == ([], 1)
+    assert "is missing or damaged" in Screen("roads").text
+    with pytest.raises(DriveLensError, match="The map of Millbrook is missing"):
+        reanalysis.reanalyze(store, BOSS)
+    aside.rename(file)
+    assert (catch_up(store), episodes(store, earlier), episodes(store, trip)) == (1, ON_MILL_ROAD, ON_MILL_ROAD)
+
+
 @pytest.mark.parametrize("name", ["MILLBROOK.PBF", "millbrook-latest.osm (1).pbf", "millbrook"])
 def test_an_extract_is_read_and_named_however_it_was_saved(tmp_path, name):
     store = open_store(tmp_path / "Smith, Jones")

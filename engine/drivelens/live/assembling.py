@@ -1,9 +1,10 @@
 """A device's samples as a recording, by the steps that the rows of a file go through."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,14 +18,15 @@ from drivelens.ingest.logs.recordings import SECOND_DIGITS
 from drivelens.ingest.logs.speed_units import unit_among
 from drivelens.ingest.logs.streams import Stream, rising, without_frozen
 from drivelens.ingest.receipt import Receipt
+from drivelens.live.apps import APPS
 from drivelens.live.protocols import SPEED_UNITS
-from drivelens.live.reports import SENSORS
+from drivelens.live.reports import SENSORS, Fix, SensorSample, unpack
 from drivelens.recording import NO_FIXES, Fixes, Recording, Sensor
 
 UNITS_IN_USE = ("m/s", "knots", "km/h")  # by apps that send OsmAnd queries; each is near twice the next
 UNIT_UNKNOWN = (
-    "Its reports name no unit for their speeds, and the distances between fixes have not settled it yet. "
-    "Until they do, speed is worked out from positions."
+    "DriveLens cannot yet tell whether this device sends its speed in m/s, knots or km/h. "
+    "Until it can, it works out the speed from the positions."
 )
 _ONE_VEHICLE = ReadOptions(columns={"vehicle_id": "none"})
 
@@ -32,7 +34,7 @@ _ONE_VEHICLE = ReadOptions(columns={"vehicle_id": "none"})
 class Habits(NamedTuple):
     """What a device's reports leave unsaid, as far as its earlier drives have shown it."""
 
-    speed_unit: str | None = None
+    speed_unit: str | None = None  # set once the distances between fixes have proved it
     accel_reversed: bool = False
 
 
@@ -42,10 +44,13 @@ class Assembled:
     receipt: Receipt
     habits: Habits
     problem: str | None  # that its owner could mend
+    speed_reported: bool  # its newest fix came with a speed, in a unit that was known by then
 
 
-def assemble(fixes: Floats, motion: Floats, habits: Habits) -> Assembled:
-    """From rows as `reports.unpack` gives them, of which there is at least one."""
+def assemble(reports: Sequence[Any], device: Any) -> Assembled:
+    """From one or more rows of the reports table, and their device's row."""
+    fixes, motion = unpack((row.fixes for row in reports), Fix), unpack((row.motion for row in reports), SensorSample)
+    habits = Habits(device.speed_unit, device.accel_reversed)
     receipt = Receipt(file="Live reports", format="live", rows=len(fixes) + len(motion))
     reading, streams, problem = Reading(receipt.file, _ONE_VEHICLE, receipt), dict[str, Stream](), None
     origin_at = math.floor(min(rows[0, 0] for rows in (fixes, motion) if len(rows)))
@@ -57,9 +62,11 @@ def assemble(fixes: Floats, motion: Floats, habits: Habits) -> Assembled:
     if len(fixes):
         track, unstated = stream(fixes, slice(1, 6)), (fixes[:, 6] == 0) & (fixes[:, 3] > 0)
         if unstated.any():
-            unit = unit_among(track[np.flatnonzero(fixes[:, 6] == 0)], UNITS_IN_USE, habits.speed_unit)
+            sent = track[np.flatnonzero(fixes[:, 6] == 0)]
+            unit = unit_among(sent, UNITS_IN_USE, habits.speed_unit or APPS[device.app].speed_unit)
+            proven = unit == habits.speed_unit or unit == unit_among(sent, UNITS_IN_USE, None)
             track.values[2, unstated] *= SPEED_UNITS.get(unit or "", np.nan)
-            habits, problem = habits._replace(speed_unit=unit), None if unit else UNIT_UNKNOWN
+            habits, problem = habits._replace(speed_unit=unit if proven else None), None if unit else UNIT_UNKNOWN
         streams["fixes"] = without_held(one_per_time(track, reading), reading)
     for code, name in enumerate(SENSORS):
         if len(sensor := rising(stream(motion[motion[:, 1] == code], slice(2, 5)), None, reading)) > 1:
@@ -74,7 +81,9 @@ def assemble(fixes: Floats, motion: Floats, habits: Habits) -> Assembled:
     route = Fixes(streams["fixes"].time, *streams["fixes"].values) if "fixes" in streams else NO_FIXES
     origin = datetime.fromtimestamp(origin_at, UTC)
     recording = Recording(origin, route, sensors.get("accel"), sensors.get("gyro"), sensors.get("mag"))
-    return Assembled(recording, receipt, habits, problem)
+    newest = Fix(*fixes[-1]) if len(fixes) else Fix(0, 0, 0)
+    unit_known = newest.unit_known or (habits.speed_unit and habits.speed_unit == device.speed_unit)
+    return Assembled(recording, receipt, habits, problem, bool(unit_known and newest.speed >= 0))
 
 
 def _with_gravity(streams: dict[str, Stream]) -> Stream | None:

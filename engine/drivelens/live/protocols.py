@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
 
-from drivelens.live.reports import SENSORS, Fix, Reading, Refused, Report, Tracker
+from drivelens.live.reports import SENSORS, Fix, Refused, Report, SensorSample, Tracker
 from drivelens.units import KMH, KNOT, MPH
 
 SPEED_UNITS = {"m/s": 1.0, "knots": KNOT, "km/h": KMH, "mph": MPH}
@@ -121,7 +121,7 @@ def _sensor_logger(message: Message) -> Report:
         elif name in _SENSOR_CODES:
             x, y, z = _number(values["x"]), _number(values["y"]), _number(values["z"])
             if abs(x) + abs(y) + abs(z) < MAX_READING:
-                report.motion.append(Reading(int(sample["time"]) / 10**9, _SENSOR_CODES[name], x, y, z))
+                report.motion.append(SensorSample(int(sample["time"]) / 10**9, _SENSOR_CODES[name], x, y, z))
     return report
 
 

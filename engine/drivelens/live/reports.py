@@ -30,7 +30,7 @@ class Fix(NamedTuple):
     unit_known: bool = True  # if not, the speed is the number as it was sent
 
 
-class Reading(NamedTuple):
+class SensorSample(NamedTuple):
     time: float
     sensor: int  # a position in SENSORS
     x: float
@@ -50,7 +50,7 @@ class Report:
     """With no samples, it only shows that the device is alive."""
 
     fixes: list[Fix] = field(default_factory=list)
-    motion: list[Reading] = field(default_factory=list)
+    motion: list[SensorSample] = field(default_factory=list)
     tracker: Tracker | None = None
 
     def __len__(self) -> int:
@@ -65,12 +65,12 @@ class Report:
         return replace(self, fixes=fixes, motion=motion)
 
 
-def pack(samples: list[Fix] | list[Reading]) -> bytes:
+def pack(samples: list[Fix] | list[SensorSample]) -> bytes:
     values = [value for sample in samples for value in sample]
     return struct.pack(f"<{len(values)}d", *values)
 
 
-def unpack(packed: Iterable[bytes], kind: type[Fix] | type[Reading]) -> Floats:
+def unpack(packed: Iterable[bytes], kind: type[Fix] | type[SensorSample]) -> Floats:
     """A row for each sample, in order of time and without repeats."""
     rows = np.frombuffer(b"".join(packed), "<f8").reshape(-1, len(kind._fields))
     rows = rows[np.lexsort(rows.T[::-1])]

@@ -26,6 +26,7 @@ class Findings(BaseModel):
     limit: float | None = None  # m/s, at the last point of the trail; infinite where the road has none
     limit_source: str = "unknown"
     doubted: bool = False  # its last minutes may not have been driven, as on a train
+    speed_reported: bool = False  # if not, the speed shown is only the distance between fixes over their time
 
     @property
     def started_at(self) -> float | None:

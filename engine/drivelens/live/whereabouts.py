@@ -12,7 +12,8 @@ STOP_S = 180.0
 STOP_RADIUS_M = 50.0
 
 ROLLING_SPEED = 2.0  # m/s
-SPEED_FROM_STEPS_UP_TO_S = 120.0
+SPEED_FROM_STEPS_UP_TO_S = 330.0  # some apps report only every five minutes
+FASTEST_STEP = 60.0  # m/s; a faster step is more likely to or from a wrong position
 
 
 @dataclass(slots=True)
@@ -54,6 +55,7 @@ class Whereabouts:
         )
         if math.isnan(speed) and (step_s := fix.time - (self.fix_at or 0)) <= SPEED_FROM_STEPS_UP_TO_S:
             speed = _metres(fix, self.latitude, self.longitude) / step_s
+            speed = speed if speed <= FASTEST_STEP else math.nan
         if self._is_away(fix):
             self.rest_latitude, self.rest_longitude, self.moved_at = fix.latitude, fix.longitude, fix.time
         self.fix_at, self.latitude, self.longitude = fix.time, fix.latitude, fix.longitude

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, func, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, case, func, insert, select, true, update
 
 from drivelens.errors import DriveLensError
 from drivelens.live.apps import APPS, FOLDER, OFFERED, OTHER, TRACCAR_SERVER
+from drivelens.live.whereabouts import ROLLING_SPEED
 from drivelens.services.api_tokens import hash_of_secret, new_secret
 from drivelens.services.people import checked_name, find_or_add, ids_by_key, name_key, require_row
 from drivelens.services.policies import current_policy, fleet_zone
@@ -25,6 +26,7 @@ from drivelens.store.viewer import owned
 from drivelens.wording import counted, duration
 
 DAY_S = 86_400
+QUIET_DAYS = 3  # longer than a weekend, since a phone sends nothing while it lies still
 ADDRESS = "devices_address"
 PAUSES_KEPT = 100  # a phone's buffer never reaches further back
 
@@ -32,6 +34,9 @@ WITH_NAMES = devices.outerjoin(vehicles, vehicles.c.id == devices.c.vehicle_id).
     drivers, drivers.c.id == devices.c.driver_id
 )
 NAMES = vehicles.c.name.label("vehicle"), drivers.c.name.label("driver")
+# When a device will have been silent for too long. One that was last seen moving has no reason to rest.
+_PATIENCE_S = case((devices.c.speed > ROLLING_SPEED, DAY_S), else_=QUIET_DAYS * DAY_S)
+SILENT_AT = (devices.c.heard_at + _PATIENCE_S).label("silent_at")
 
 
 class NewDevice(NamedTuple):
@@ -85,7 +90,6 @@ def add_device(
             vehicle_id=find_or_add(connection, vehicles, vehicle) if vehicle else None,
             driver_id=find_or_add(connection, drivers, driver) if driver else None,
             folder=watched,
-            speed_unit=APPS[app].speed_unit,
         )
     return NewDevice(device_id, token)
 
@@ -112,8 +116,8 @@ def list_devices(store: Store, viewer: Viewer) -> pd.DataFrame:
     """
     facts = devices.c["id", "name", "app", "vehicle_id", "driver_id", "folder", "simulated", "created_at", "heard_at"]
     state = *devices.c["problem", "problem_at", "speed_unit", "pauses"], devices.c.fix_at.is_not(None).label("has_fix")
-    query = select(*facts, *state, *NAMES, devices.c.token_hash.is_not(None).label("has_token")).select_from(WITH_NAMES)
-    table = store.frame(query.where(used_by(store, viewer)))
+    query = select(*facts, *state, SILENT_AT, *NAMES, devices.c.token_hash.is_not(None).label("has_token"))
+    table = store.frame(query.select_from(WITH_NAMES).where(used_by(store, viewer)))
     table["paused"] = table.pop("pauses").map(is_paused).astype(bool)
     table["revoked"] = ~table.pop("has_token") & table["app"].isin([key for key, app in APPS.items() if app.setup])
     return table.sort_values("name", key=lambda names: names.str.casefold(), ignore_index=True)

@@ -2,12 +2,13 @@
 
 from sqlalchemy import ColumnElement, func, select, true
 
+from drivelens.errors import DriveLensError
 from drivelens.jobs.runner import Job, Workspace, latest_job, list_jobs, start_job
 from drivelens.progress import Progress, part_of, quietly
 from drivelens.roads.atlas import Atlas
 from drivelens.scoring.packing import CURRENT_ANALYSIS
 from drivelens.services.recutting import cut_trips_again
-from drivelens.store.atlas import stored_atlas
+from drivelens.store.atlas import lost_regions, stored_atlas
 from drivelens.store.database import Store, batches
 from drivelens.store.rows import TripRows, models_in_use, rows_of, update_trips
 from drivelens.store.samples import SampleReader
@@ -40,6 +41,8 @@ def reanalyze(store: Store, viewer: Viewer, progress: Progress = quietly, only_o
     """
     viewer.require_manager()
     wanted = OUTDATED if only_outdated else true()
+    if (lost := lost_regions(store)) and _count(store, wanted):  # trips would lose their speeding
+        raise DriveLensError(f"The map of {lost[0]} is missing or damaged: add that region again, or remove it.")
     cut_trips_again(store, wanted, part_of(progress, 0, 0.1))
     steps, reader, done, analysed = _steps(store, wanted), SampleReader(store.samples), 0, 0
     total = sum(map(len, steps))

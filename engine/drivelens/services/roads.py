@@ -19,7 +19,14 @@ from drivelens.roads.atlas import Atlas
 from drivelens.roads.region import Box, Summary
 from drivelens.services.people import checked_name, name_key, require_row
 from drivelens.services.reanalysis import catch_up
-from drivelens.store.atlas import digest_of_region, note_change, regions_folder, remove_unused_regions, stored_atlas
+from drivelens.store.atlas import (
+    digest_of_region,
+    lost_regions,
+    note_change,
+    regions_folder,
+    remove_unused_regions,
+    stored_atlas,
+)
 from drivelens.store.database import Store
 from drivelens.store.routes import POINT
 from drivelens.store.schema import corrections, passages, regions, routes, trips
@@ -45,6 +52,7 @@ class HeldRegion:
     summary: Summary
     added_at: float
     simulated: bool
+    lost: bool  # its file is missing or cannot be opened
 
 
 def atlas_of_store(store: Store) -> Atlas:
@@ -53,9 +61,12 @@ def atlas_of_store(store: Store) -> Atlas:
 
 
 def list_regions(store: Store) -> list[HeldRegion]:
+    lost = lost_regions(store)
     with store.reading() as connection:
-        rows = connection.execute(select(regions).order_by(regions.c.name))
-        return [HeldRegion(row.id, row.name, Summary(**row.summary), row.added_at, row.simulated) for row in rows]
+        return [
+            HeldRegion(row.id, row.name, Summary(**row.summary), row.added_at, row.simulated, row.name in lost)
+            for row in connection.execute(select(regions).order_by(regions.c.name))
+        ]
 
 
 def region_name(file_name: str) -> str:

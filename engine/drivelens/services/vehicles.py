@@ -6,7 +6,7 @@ import pandas as pd
 from sqlalchemy import func, select
 
 from drivelens.scoring.periods import Period
-from drivelens.services.devices import last_reports
+from drivelens.services.devices import DAY_S, QUIET_DAYS, last_reports
 from drivelens.services.live.fleet import hidden_vehicles
 from drivelens.services.people import list_drivers, list_vehicles
 from drivelens.store.database import Store
@@ -15,8 +15,7 @@ from drivelens.store.recent import Recent
 from drivelens.store.schema import trip_parts, trips, vehicles
 from drivelens.store.viewer import Viewer
 
-QUIET_DAYS = 3  # longer than a weekend
-DAY_S = 86_400
+__all__ = ["DAY_S", "QUIET_DAYS", "vehicle_states", "vehicle_use"]
 
 _logged_until, _driven = Recent(2), Recent(4)
 

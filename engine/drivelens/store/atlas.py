@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import numpy as np
 from sqlalchemy import Connection, select, update
 
 from drivelens.arrays import Floats
+from drivelens.errors import DriveLensError
 from drivelens.roads.atlas import NO_ATLAS, Atlas
-from drivelens.roads.region import Box
+from drivelens.roads.region import Box, Region
 from drivelens.store.database import Store, batches
 from drivelens.store.passages import touching
 from drivelens.store.schema import corrections, passages, regions, trips, zones
@@ -49,9 +51,31 @@ def damaged_regions(store: Store, connection: Connection) -> dict[str, str]:
 
 
 def stored_atlas(store: Store) -> Atlas:
+    """If a region's file cannot be opened, the rest make an edition of their own.
+
+    New trips are then still stored, and await another analysis as after any change of roads.
+    """
     with store.reading() as connection:
         edition = edition_of(connection)
-    return _atlas(store, edition) if edition else NO_ATLAS
+    atlas = _atlas(store, edition) if edition else NO_ATLAS
+    usable = tuple(filter(_opens, atlas.region_files))
+    if usable == atlas.region_files:
+        return atlas
+    return replace(atlas, region_files=usable, edition=f"{edition}-{len(usable)}")
+
+
+def lost_regions(store: Store) -> list[str]:
+    """The names of those whose files cannot be opened."""
+    with store.reading() as connection:
+        return [row.name for row in connection.execute(select(regions)) if not _opens(regions_folder(store) / row.file)]
+
+
+def _opens(path: Path) -> bool:
+    try:
+        Region(path)
+    except DriveLensError:
+        return False
+    return True
 
 
 def edition_of(connection: Connection) -> str:

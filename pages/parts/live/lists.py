@@ -10,6 +10,7 @@ from drivelens.live.under_way import Findings
 from drivelens.services.devices import ago
 from drivelens.services.live.destinations import Destination
 from drivelens.services.live.fleet import MOVING, STATES, just_ended
+from drivelens.services.live.long_driving import driving_too_long
 from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import Formats, current_formats, duration
 from pages.parts.links import link_to, url_of
@@ -47,7 +48,7 @@ def _line(vehicle: Any, trip: Findings | None, likely: list[Destination], units:
         "name": vehicle.vehicle,
         "colour": STATE_COLOURS[vehicle.state],
         "facts": " · ".join(filter(None, [driver, road.street, toward])),
-        "figure": speed_or_state(vehicle, units),
+        "figure": speed_or_state(vehicle, trip, units),
         "over": is_over(vehicle, road, units),
         "note": " · ".join([*[limit_words(road, units)] * moving, last_report(vehicle, now)]),
     }
@@ -81,6 +82,8 @@ def show_vehicle(
         st.caption("No trip is under way.")
         return
     st.caption(f"Under way for {duration(vehicle.fix_at - vehicle.started_at)}.")
+    for event in driving_too_long(current_store(), current_viewer(), fleet.loc[[chosen]]).values():
+        st.warning(f"**Time for a break:** {event_words(event, current_formats())}.", icon=":material/coffee:")
     if not current_viewer().manager:
         return
     st.markdown("**Likely destinations**")

@@ -31,7 +31,8 @@ def show_live_map(
     shown = {key: trip for key, trip in trips.items() if chosen in (None, key)}
     events = [event for trip in shown.values() for event in trip.events if event["latitude"] is not None]
     tooltips = [
-        f"{one.vehicle} · {speed_or_state(one, units)} · {last_report(one, now)}" for one in placed.itertuples()
+        f"{one.vehicle} · {speed_or_state(one, trips.get(key), units)} · {last_report(one, now)}"
+        for key, one in zip(placed.index, placed.itertuples(), strict=True)
     ]
     layers = [
         _trails(shown, whole=chosen is not None),

@@ -24,8 +24,10 @@ def last_report(vehicle: Any, now: float) -> str:
     return ago(now - (vehicle.heard_at if math.isnan(vehicle.fix_at) else vehicle.fix_at))
 
 
-def speed_or_state(vehicle: Any, units: Units) -> str:
-    return units.speed(vehicle.speed) if vehicle.state == MOVING and vehicle.speed >= 0 else STATE_NAMES[vehicle.state]
+def speed_or_state(vehicle: Any, trip: Findings | None, units: Units) -> str:
+    if vehicle.state != MOVING or math.isnan(vehicle.speed):
+        return STATE_NAMES[vehicle.state]
+    return f"{'' if trip and trip.speed_reported else 'about '}{units.speed(vehicle.speed)}"
 
 
 def road_of(vehicle: Any, trip: Findings | None) -> Findings:
@@ -42,11 +44,12 @@ def limit_words(road: Findings, units: Units) -> str:
 
 
 def is_over(vehicle: Any, road: Findings, units: Units) -> bool:
-    """By the figures as they are shown, and never by an estimated limit."""
-    if vehicle.state != MOVING or road.limit is None or road.limit_source == "estimated":
+    """By the figures as they are shown, and never by an estimated speed or limit."""
+    if vehicle.state != MOVING or not road.speed_reported or road.limit is None or road.limit_source == "estimated":
         return False
     return bool(vehicle.speed - road.limit >= units.metres_per_s)
 
 
 def event_words(event: dict[str, Any], units: Units) -> str:
-    return f"{event['severity'].capitalize()} · {BEHAVIOUR_OF[event['kind']].describe(as_event_row(event), units)}"
+    what = BEHAVIOUR_OF[event["kind"]].describe(as_event_row(event), units)
+    return f"{event['severity'].capitalize()} · {what}" if "severity" in event else what

@@ -64,6 +64,12 @@ def _show_region(region: roads.HeldRegion) -> None:
             confirm(
                 "Remove these roads?", warning, "Remove", partial(roads.remove_region, region_id=region.id), "Removed."
             )
+    if region.lost:
+        st.error(
+            f"**The map of {plain(region.name)} is missing or damaged.** Add it again below. Until then, new trips "
+            "there are stored, but not checked against speed limits.",
+            icon=":material/error:",
+        )
 
 
 def _show_offers(busy: bool) -> None:

@@ -108,7 +108,7 @@ class Postman:
                 if found := on_the_way.get((alert.about, alert.topic)):
                     words = words_on_the_way(self._store, found) if listed else ""
             elif alert.topic in (SILENT, DIGEST) or alert.id in tellable:
-                words = words_of(self._store, alert.topic, alert.about, alert.happened_at) if listed else ""
+                words = words_of(self._store, alert.topic, alert.about, alert.happened_at, now) if listed else ""
             if words is not None and alert.topic in channel.topics:
                 items[alert.id] = Item(alert.topic, words, alert.link)
         return items

@@ -4,14 +4,15 @@ An alert is stored without its words. They are written when it is sent, from wha
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, time, timedelta
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import pandas as pd
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from drivelens.alerts.topics import DIGEST, DISPUTE, EVENT_TOPICS, HOUR_S, NEWS_FOR_S, SILENT, SILENT_AFTER_S, TOPICS
+from drivelens.alerts.topics import DIGEST, DISPUTE, EVENT_TOPICS, HOUR_S, NEWS_FOR_S, SILENT, TOPICS
 from drivelens.scoring.listing import event_table
 from drivelens.services.alerts.on_the_way import LINK, events_on_the_way
 from drivelens.services.devices import list_devices
@@ -127,8 +128,7 @@ def _events(store: Store, now: float, judged: dict[int, int]) -> Iterator[Notice
         events = event_table(driving, driving.chosen_events())
         for event in events[events["kind"].isin(EVENT_TOPICS) & (events["verdict"] == "unreviewed")].to_dict("records"):
             if EVENT_TOPICS[event["kind"]].severity in (None, event["severity"]):
-                first = ("driver", "vehicle") if event["kind"] == "long_driving" else ("vehicle", "driver")
-                subject = next(f"{of} {event[f'{of}_id']}" for of in (*first, "trip") if event[f"{of}_id"] > 0)
+                subject = _subject(event["kind"], event)
                 link = f"trips?trip={event['trip_id']}&event={event['id']}"
                 yield Notice(event["kind"], subject, event["time"].timestamp(), link, event["id"], event["trip_id"])
     judged.clear()
@@ -137,7 +137,14 @@ def _events(store: Store, now: float, judged: dict[int, int]) -> Iterator[Notice
 
 def _on_the_way(store: Store, now: float) -> Iterator[Notice]:
     for device_id, vehicle, event in events_on_the_way(store, TELLER, now):
-        yield Notice(event["kind"], f"vehicle {vehicle.vehicle_id}", event["peak_s"], f"{LINK}{device_id}", device_id)
+        subject = _subject(event["kind"], vehicle._asdict())
+        yield Notice(event["kind"], subject, event["peak_s"], f"{LINK}{device_id}", device_id)
+
+
+def _subject(kind: str, ids: Mapping[Any, Any]) -> str:
+    """Long driving is about a driver and other events are about a vehicle, as far as those are known."""
+    first = ("driver", "vehicle") if kind == "long_driving" else ("vehicle", "driver")
+    return next(f"{of} {int(key)}" for of in (*first, "trip") if pd.notna(key := ids[f"{of}_id"]) and key > 0)
 
 
 def _disputes(store: Store, now: float) -> Iterator[Notice]:
@@ -149,7 +156,7 @@ def _disputes(store: Store, now: float) -> Iterator[Notice]:
 
 def _silent_devices(store: Store, now: float) -> Iterator[Notice]:
     found = list_devices(store, TELLER)
-    silent = (now - found["heard_at"]).between(SILENT_AFTER_S, SILENT_AFTER_S + NEWS_FOR_S)
+    silent = (now - found["silent_at"]).between(0, NEWS_FOR_S)
     for device in found[silent & ~found[["paused", "revoked", "simulated"]].any(axis=1)].to_dict("records"):
         yield Notice(SILENT, f"device {device['id']}", device["heard_at"], "manage?section=Devices", device["id"])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from drivelens.alerts.topics import DIGEST, DISPUTE, SILENT
+from drivelens.alerts.topics import DAY_S, DIGEST, DISPUTE, SILENT
 from drivelens.behaviours.registry import BEHAVIOUR_OF, LABELS
 from drivelens.live.under_way import as_event_row
 from drivelens.scoring.display import rests_on, units_of
@@ -26,7 +26,7 @@ from drivelens.wording import counted
 MOST_COACHED = 3
 
 
-def words_of(store: Store, topic: str, about: int, happened_at: float) -> str | None:
+def words_of(store: Store, topic: str, about: int, happened_at: float, now: float) -> str | None:
     """None if there is nothing to tell any more."""
     if topic == DIGEST:
         return _digest(store, date.fromordinal(about))
@@ -34,7 +34,8 @@ def words_of(store: Store, topic: str, about: int, happened_at: float) -> str | 
         with store.reading() as connection:
             still_silent = (devices.c.id == about) & (devices.c.heard_at == happened_at)
             name = connection.scalar(select(devices.c.name).where(still_silent))
-        return name and f"{name} has sent nothing for a day, so its driving is not being seen."
+        quiet = counted((now - happened_at) // DAY_S, "day")  # not since when, which may be in private time
+        return name and f"{name} has sent nothing for {quiet}, so any driving since then is not recorded."
     return _event(store, about, disputed=topic == DISPUTE)
 
 
@@ -54,7 +55,7 @@ def _event(store: Store, event_id: int, disputed: bool) -> str | None:
 def words_on_the_way(store: Store, found: OnTheWay) -> str:
     names = found.vehicle.driver, found.vehicle.vehicle
     told = _sentence(store, names, as_event_row(found.event), found.event["peak_s"])
-    return f"{told} The trip is still open, and is judged again when it ends."
+    return f"{told} The trip is still under way, and will be checked again when it ends."
 
 
 def _sentence(store: Store, names: Iterable[object], event: Any, happened_at: float, disputed: bool = False) -> str:

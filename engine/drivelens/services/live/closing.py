@@ -12,8 +12,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, case, delete, select, update
 
 from drivelens.errors import DriveLensError
-from drivelens.live.assembling import Assembled, Habits, assemble
-from drivelens.live.reports import Fix, Reading, unpack
+from drivelens.live.assembling import Assembled, assemble
 from drivelens.live.whereabouts import ROLLING_SPEED, STOP_S
 from drivelens.services.devices import NAMES, WITH_NAMES
 from drivelens.services.importing.committing import Importer, commit_together
@@ -138,9 +137,7 @@ def _load(store: Store, device_id: int) -> _Waiting | None:
         with store.writing(changes=False) as connection:
             mark_idle(connection, devices.c.id == device_id)
         return None
-    fixes, motion = unpack((row.fixes for row in rows), Fix), unpack((row.motion for row in rows), Reading)
-    assembled = assemble(fixes, motion, Habits(device.speed_unit, device.accel_reversed))
-    return _Waiting(device, rows[-1].id, len(rows), size, max(row.ended_at for row in rows), assembled)
+    return _Waiting(device, rows[-1].id, len(rows), size, max(row.ended_at for row in rows), assemble(rows, device))
 
 
 def _is_worth_storing(waiting: _Waiting, now: float) -> bool:

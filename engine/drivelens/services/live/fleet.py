@@ -9,7 +9,7 @@ from sqlalchemy import Boolean, case, exists, func, select
 
 from drivelens.live.under_way import Findings
 from drivelens.live.whereabouts import ROLLING_SPEED, STOP_S
-from drivelens.services.devices import NAMES, WITH_NAMES, drivers_on_duty, is_paused, used_by
+from drivelens.services.devices import NAMES, SILENT_AT, WITH_NAMES, drivers_on_duty, is_paused, used_by
 from drivelens.services.working_hours import hours_by_vehicle
 from drivelens.store import Store, Viewer
 from drivelens.store.database import batches
@@ -19,8 +19,7 @@ from drivelens.store.viewer import visible
 MOVING, SILENT, PARKED, PAUSED, PRIVATE = STATES = ("moving", "silent", "parked", "paused", "private")
 
 SILENT_MOVING_S = 180.0  # without a fix, for a vehicle that was last seen moving
-SILENT_PARKED_S = 24 * 3600.0  # without a report: phones say nothing while they lie still
-POSITION = ["fix_at", "latitude", "longitude", "speed", "heading", "started_at"]
+POSITION = ["fix_at", "latitude", "longitude", "speed", "heading", "started_at", "moved_at"]
 
 
 def live_fleet(store: Store, viewer: Viewer, now: float) -> pd.DataFrame:
@@ -41,7 +40,7 @@ def live_fleet(store: Store, viewer: Viewer, now: float) -> pd.DataFrame:
     reopened = reopened.where(trips.c.started_at <= devices.c.fix_at)
     hidden = func.coalesce(case((at_rest, latest.scalar_subquery()), else_=reopened), False, type_=Boolean)
     under_way = *trips_under_way.c["started_at", "event_at"], trips_under_way.c.heard_at.label("analysed_until")
-    query = select(*facts, *where, *NAMES, hidden.label("hidden"), *under_way)
+    query = select(*facts, *where, SILENT_AT, *NAMES, hidden.label("hidden"), *under_way)
     query = query.select_from(WITH_NAMES.outerjoin(trips_under_way)).where(vehicles.c.id.is_not(None))
     table = store.frame(query.where(devices.c.folder.is_(None), used_by(store, viewer)))
     table = table.sort_values("fix_at", ascending=False).drop_duplicates("vehicle_id").set_index("id")
@@ -53,8 +52,8 @@ def live_fleet(store: Store, viewer: Viewer, now: float) -> pd.DataFrame:
     private = table.pop("hidden").to_numpy(bool) | _off_duty(store, table, now)
     fix_age_s, rolling = now - table["fix_at"], table["speed"] > ROLLING_SPEED
     lost = rolling & (fix_age_s > SILENT_MOVING_S)
-    silent = lost | table["latitude"].isna() | ~(now - table["heard_at"] < SILENT_PARKED_S)
-    moving = rolling | (table["started_at"].notna() & (now - table.pop("moved_at") < STOP_S))
+    silent = lost | table["latitude"].isna() | ~(now < table.pop("silent_at"))
+    moving = rolling | (table["started_at"].notna() & (now - table["moved_at"] < STOP_S))
     table["state"] = np.select([paused, private, silent, moving], [PAUSED, PRIVATE, SILENT, MOVING], PARKED)
     table.loc[paused | private, [*POSITION, "event_at"]] = np.nan
     return table

@@ -10,7 +10,6 @@ from sqlalchemy import delete, func, insert, select, update
 
 from drivelens.analysis import LIMIT_SOURCES
 from drivelens.live.assembling import Habits, assemble
-from drivelens.live.reports import Fix, Reading, unpack
 from drivelens.live.under_way import Findings, longer_trail, with_earlier_events
 from drivelens.motion import find_trips
 from drivelens.pipeline import analyze_trip
@@ -32,7 +31,7 @@ _NOT_OF_OPEN_TRIPS = ("id", "trip_id", "driver_id", "vehicle_id", "simulated", "
 def follow_trips(store: Store, budget_s: float = math.inf) -> int:
     """Looks at open trips that have new reports until the time is used up, and returns at how many."""
     looked_at = func.coalesce(trips_under_way.c.heard_at, 0)
-    facts = devices.c["id", "heard_at", "moved_at", "speed_unit", "accel_reversed"]
+    facts = devices.c["id", "app", "heard_at", "moved_at", "speed_unit", "accel_reversed"]
     query = select(*facts, vehicles.c.vehicle_class, trips_under_way.c.findings)
     query = query.select_from(devices.join(vehicles).outerjoin(trips_under_way))
     query = query.where(devices.c.stirred_at.is_not(None), devices.c.heard_at != looked_at)
@@ -66,7 +65,7 @@ def _look(
         rows = connection.execute(query.where(reports.c.ended_at >= from_at)).all()
     if not rows:
         return earlier, habits
-    assembled = assemble(unpack((row[0] for row in rows), Fix), unpack((row[1] for row in rows), Reading), habits)
+    assembled = assemble(rows, device)
     if not (found := find_trips(assembled.recording)[0]):
         return earlier, assembled.habits
     trip, origin_at = found[-1], assembled.recording.origin.timestamp()
@@ -79,6 +78,7 @@ def _look(
         trail=longer_trail(earlier, trip.fixes, origin_at),
         events=with_earlier_events(earlier, events, -math.inf if is_whole else from_at),
         doubted=analysis.not_driven is not None,
+        speed_reported=assembled.speed_reported,
     )
     if analysis.route:
         road, vehicle = analysis.route.roads[-1], LORRY if device.vehicle_class == "truck" else CAR
