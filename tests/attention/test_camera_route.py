@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+import time
 from contextlib import ExitStack
 from itertools import count
 
@@ -12,7 +13,8 @@ from starlette.applications import Starlette
 from starlette.routing import WebSocketRoute
 from websockets.sync.client import connect
 
-from drivelens.services.cameras import Camera
+from drivelens.services.cameras import Camera, ended_recordings
+from drivelens.services.unsaved_sessions import open_unsaved
 from drivelens.store import LOCAL_MANAGER, Viewer, open_store
 from pages.parts.attention import camera_route
 from tests.attention.pictures import driver_alone, jpeg
@@ -42,6 +44,11 @@ def dial(face_models, monkeypatch):
     thread.join()
 
 
+def kept_session():
+    (unsaved,) = ended_recordings(open_store(), LOCAL_MANAGER)
+    return open_unsaved(open_store(), unsaved)[0]
+
+
 def test_only_the_viewer_whose_page_made_the_ticket_gets_in_and_the_newest_connection_takes_over(dial):
     own, others = Camera(open_store(), LOCAL_MANAGER), Camera(open_store(), Viewer("someone else", driver_id=1))
     assert "expired" in dial("made up")[1]["error"]
@@ -64,7 +71,7 @@ def test_late_frames_are_dropped_and_the_session_outlives_the_socket(dial):
     assert len(answers[-1]["points"]) == 2 * 68
     line.close()
     camera.finish()
-    assert camera.unsaved.session.frames == len(answers)
+    assert kept_session().frames == len(answers)
 
 
 def test_an_oversized_frame_ends_the_session_with_a_message_and_keeps_what_was_seen(dial):
@@ -74,4 +81,17 @@ def test_an_oversized_frame_ends_the_session_with_a_message_and_keeps_what_was_s
     line.recv(PATIENCE_S)
     line.send(jpeg(driver_alone()) + bytes(600_000))
     assert "500 kB" in json.loads(line.recv(PATIENCE_S))["error"]
-    assert camera.unsaved.session.frames == 1
+    assert kept_session().frames == 1
+
+
+def test_a_recording_is_copied_as_it_grows_and_is_offered_once_no_camera_holds_it(dial, monkeypatch, home):
+    monkeypatch.setattr(camera_route, "COPY_EVERY_S", 0.05)
+    camera = Camera(open_store(), LOCAL_MANAGER)
+    line, _ = dial(camera.ticket)
+    deadline = time.monotonic() + PATIENCE_S
+    while not list(home.rglob("facts.json")) and time.monotonic() < deadline:
+        line.send(jpeg(driver_alone()))
+        line.recv(PATIENCE_S)
+    assert ended_recordings(open_store(), LOCAL_MANAGER) == []
+    camera.let_go()  # as when the server is killed
+    assert kept_session().frames >= 1

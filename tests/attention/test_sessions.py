@@ -1,5 +1,6 @@
 """Saved sessions and calibrations, and who may see them."""
 
+import os
 import re
 import time
 from dataclasses import replace
@@ -14,14 +15,15 @@ from drivelens.attention.training import comparison
 from drivelens.attention.training.simulated import any_session, simulate_session
 from drivelens.attention.watching.on_trip import in_words_before
 from drivelens.errors import DriveLensError
-from drivelens.jobs.runner import Workspace
+from drivelens.jobs.runner import KEPT_S, Workspace, forget_old_jobs
 from drivelens.progress import quietly
 from drivelens.services import sessions
 from drivelens.services.calibrations import change_calibration, load_calibration
+from drivelens.services.deleting import delete_driver
 from drivelens.services.manage import set_private
 from drivelens.services.session_jobs import compare_labelled
 from drivelens.services.trips import load_trip
-from drivelens.services.unsaved_sessions import Unsaved, save_unsaved
+from drivelens.services.unsaved_sessions import Unsaved, keep_unsaved, list_unsaved, save_unsaved
 from drivelens.simulate.faces import Act, Driver
 from drivelens.store import LOCAL_MANAGER, NotAllowed, open_store
 from drivelens.store.schema import sessions as session_rows
@@ -134,13 +136,31 @@ def test_a_long_labelled_session_is_one_lesson_among_the_others_and_is_deleted_w
 
 def test_a_session_is_saved_once_however_many_pages_show_it(fleet):
     db, *_ = fleet
-    decisions, lesson = [], Calibration().with_stretch(SESSION.samples, 1e9)
-    unsaved = Unsaved(SESSION, 1e9, True, None, lambda: not decisions, decisions.append, lesson)
+    unsaved = Unsaved(owner=LOCAL_MANAGER, source="camera", driver_id=None, started_at=1e9)
+    keep_unsaved(db, unsaved, SESSION, Calibration().with_stretch(SESSION.samples, 1e9))
     saved = save_unsaved(db, LOCAL_MANAGER, unsaved, "New", 1e9, None)
     with pytest.raises(DriveLensError, match="already been saved"):
         save_unsaved(db, LOCAL_MANAGER, unsaved, "New", 1e9, None)
     driver_id = sessions.describe_session(db, LOCAL_MANAGER, saved)["driver_id"]
     assert len(load_calibration(db, LOCAL_MANAGER, driver_id)) == 1
+
+
+def test_an_unsaved_session_is_its_owners_alone_and_goes_with_its_driver_or_after_a_day(fleet):
+    db, own, other, _ = fleet
+    for owner, driver in (own, own), (other, other), (LOCAL_MANAGER, own):
+        unsaved = Unsaved(owner=owner, source="camera", driver_id=driver.driver_id, started_at=1e9)
+        keep_unsaved(db, unsaved, SESSION, Calibration())
+
+    def waiting():
+        forget_old_jobs(db)
+        return [len(list_unsaved(db, viewer, "camera")) for viewer in (own, other, LOCAL_MANAGER)]
+
+    assert waiting() == [1, 1, 1]
+    delete_driver(db, LOCAL_MANAGER, own.driver_id)
+    assert waiting() == [0, 1, 0]
+    for folder in db.home.glob("jobs/*"):
+        os.utime(folder, (time.time() - KEPT_S - 1,) * 2)
+    assert waiting() == [0, 0, 0]
 
 
 def test_a_lapse_is_evidence_while_moving_and_does_not_count_at_a_standstill(fleet):

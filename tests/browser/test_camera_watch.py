@@ -108,9 +108,12 @@ def test_a_recording_outlasts_another_tab_and_a_reload_and_a_guests_lesson_goes_
     expect(second.get_by_role("button", name="Start")).to_be_visible()
 
 
-def test_after_the_server_restarts_the_camera_is_watched_again(page, dashboard):
+def test_after_the_server_restarts_the_camera_is_watched_again_and_nothing_is_lost(page, dashboard):
     dashboard.stop()
     expect_alarm(page, "connection to DriveLens is lost")
     dashboard.start()
-    expect(page.locator(".prompt")).to_contain_text("lost the recording so far")
+    expect(page.locator(".prompt")).to_contain_text("DriveLens was restarted")
     expect_watching(page)
+    page.get_by_text("An earlier recording is not saved yet").click()
+    session, _ = save_to_new_driver(page)
+    assert session.observed_s >= 3

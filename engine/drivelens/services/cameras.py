@@ -1,8 +1,12 @@
-"""Live cameras. A recording is held by the server, so that it outlasts a cut connection, a reload and a closed tab."""
+"""Live cameras. A recording is held by the server, so that it outlasts a cut connection, a reload and a closed tab.
+
+A copy is kept on disk as it grows, so that it outlasts the server too.
+"""
 
 import secrets
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -10,21 +14,20 @@ from weakref import WeakValueDictionary
 from drivelens.attention.levels.calibration import Calibration, Change
 from drivelens.attention.levels.report import judged
 from drivelens.errors import DriveLensError
-from drivelens.jobs.runner import KEPT_S
 from drivelens.progress import Progress
 from drivelens.services.calibrations import change_calibration, load_calibration
-from drivelens.services.unsaved_sessions import Unsaved
+from drivelens.services.unsaved_sessions import Unsaved, is_waiting, keep_unsaved, list_unsaved
 from drivelens.store import Store, Viewer
 
 if TYPE_CHECKING:
     from drivelens.attention.live import LiveSession, Message
 
 QUIET_S = 2.0  # a camera that has sent nothing for this long is paused, whatever its connection claims
-LONGEST_PAUSE_S = 30 * 60.0  # then it is finished, which frees its models
-TAKEN_OVER = "This recording was finished or carried on in another tab."
+LONGEST_PAUSE_S = 30 * 60.0  # then it is let go, which frees its models and leaves its copy on disk
+TAKEN_OVER = "This recording was stopped or continued in another tab. Reload this page to see it."
 
 _by_ticket: "WeakValueDictionary[str, Camera]" = WeakValueDictionary()
-_holding_work: set["Camera"] = set()
+_recording: dict[str, "Camera"] = {}  # by the id of the copy on disk
 
 
 class Camera:
@@ -34,20 +37,20 @@ class Camera:
         self.store, self.viewer, self.ticket = store, viewer, secrets.token_urlsafe()
         self.driver_id: int | None = None
         self.dlib_predictor: Path | None = None
-        self.unsaved: Unsaved | None = None
-        self.fault = ""  # why it stopped, if not because it was told to
         self.heard_at = time.time()
         self._live: LiveSession | None = None
         self._line: object | None = None
-        self._started: tuple[float, float] | None = None  # by the wall clock, and by the monotonic one
+        self._unsaved: Unsaved | None = None  # of the latest recording
+        self._first_frame = 0.0  # by the monotonic clock
         self._guest = Calibration()
-        self._turn = threading.RLock()
+        self._turn = threading.Lock()
+        self._writing = threading.RLock()  # taken before `_turn`; frames do not wait for the disk
         _by_ticket[self.ticket] = self
 
     @property
     def is_recording(self) -> bool:
         """Also while it is paused."""
-        return self._started is not None
+        return self._unsaved is not None and self._unsaved.id in _recording
 
     @property
     def is_watching(self) -> bool:
@@ -59,9 +62,10 @@ class Camera:
         from drivelens.attention.live import LiveSession
 
         with self._turn:
-            if self.unsaved:
+            if self._unsaved and self._unsaved.finished and is_waiting(self.store, self._unsaved):
                 raise DriveLensError(TAKEN_OVER)
             if not (self._live and self.is_recording):
+                self._guest = Calibration()
                 self._live = LiveSession(open_sight(self.dlib_predictor, progress), self._calibration(), self._change)
             self._live.greet()
             self._line = line
@@ -74,37 +78,55 @@ class Camera:
         """`arrived` is by the monotonic clock."""
         with self._turn:
             live, self.heard_at = self._held_by(line), time.time()
-            self._started = self._started or (self.heard_at, arrived)
-            _holding_work.add(self)
+            if not self.is_recording:
+                self._begin(arrived)
             try:
-                return live.see(arrived - self._started[1], jpeg)
+                return live.see(arrived - self._first_frame, jpeg)
             except DriveLensError as error:
-                self.finish(str(error))
-                raise
+                fault = error
+        self.finish(str(fault))
+        raise fault
 
     def obey(self, line: object, request: str) -> None:
         with self._turn:
             self._held_by(line).obey(request)
 
-    def finish(self, fault: str = "") -> None:
-        with self._turn:
-            live, started = self._live, self._started
-            self._live = self._line = self._started = None
-            if live and started and (session := live.monitor.session("camera")).duration_s:
-                self.fault, guest = fault, self._guest if self.driver_id is None else Calibration()
-                session = judged(session, live.calibration)
-                unsaved = self.unsaved = Unsaved(
-                    session, started[0], True, self.driver_id, lambda: self.unsaved is unsaved, self._release, guest
-                )
-            elif not self.unsaved:
-                _holding_work.discard(self)
+    def keep_copy(self) -> None:
+        """A full disk must not stop the alerts, so it is reported only by `finish`."""
+        with suppress(OSError):
+            self._write(finished=False)
 
-    def _release(self, saved: bool) -> None:
-        """A guest's lessons have gone to the driver that the session was saved to."""
-        if saved and self.driver_id is None:
-            self._guest = Calibration()
-        self.unsaved = None
-        _holding_work.discard(self)
+    def finish(self, fault: str = "") -> None:
+        with self._writing:
+            self._line = None
+            try:
+                self._write(finished=True, fault=fault)
+            except OSError as error:
+                raise DriveLensError(f"The recording could not be kept: {error.strerror}. Press Stop again.") from error
+            self.let_go()
+
+    def let_go(self) -> None:
+        with self._writing, self._turn:
+            self._live = self._line = None
+            if self._unsaved:
+                _recording.pop(self._unsaved.id, None)
+
+    def _begin(self, arrived: float) -> None:
+        self._unsaved = Unsaved(
+            owner=self.viewer, source="camera", driver_id=self.driver_id, started_at=self.heard_at, finished=False
+        )
+        self._first_frame, _recording[self._unsaved.id] = arrived, self
+
+    def _write(self, finished: bool, fault: str = "") -> None:
+        with self._writing:
+            with self._turn:
+                if not (self._live and self._unsaved and self.is_recording):
+                    return
+                session, calibration = self._live.monitor.session("camera"), self._live.calibration
+            if session.duration_s:
+                unsaved = self._unsaved.model_copy(update={"finished": finished, "fault": fault})
+                keep_unsaved(self.store, unsaved, judged(session, calibration), self._guest)
+                self._unsaved = unsaved
 
     def _held_by(self, line: object) -> "LiveSession":
         if self._live is None or self._line is not line:
@@ -126,15 +148,18 @@ def camera_of(ticket: str) -> Camera | None:
 
 
 def camera_for(store: Store, viewer: Viewer, own: Camera | None) -> Camera:
-    """The page's own camera if it holds work, else the viewer's latest that was left paused or unsaved."""
-    for camera in list(_holding_work):
-        if (quiet_s := time.time() - camera.heard_at) > KEPT_S:
-            camera.finish()
-            camera._release(saved=False)
-        elif quiet_s > LONGEST_PAUSE_S:
-            camera.finish()
+    """The page's own camera if it is recording, else the viewer's latest that was left paused."""
+    for camera in list(_recording.values()):
+        if time.time() - camera.heard_at > LONGEST_PAUSE_S:
+            camera.let_go()
     own = own if own and own.viewer == viewer else None
-    if own and own in _holding_work:
+    if own and own.is_recording:
         return own
-    left = [c for c in list(_holding_work) if (c.store.home, c.viewer) == (store.home, viewer) and not c.is_watching]
-    return max(left, key=lambda camera: camera.heard_at) if left else own or Camera(store, viewer)
+    theirs = [c for c in list(_recording.values()) if (c.store.home, c.viewer) == (store.home, viewer)]
+    paused = [camera for camera in theirs if not camera.is_watching]
+    return max(paused, key=lambda camera: camera.heard_at) if paused else own or Camera(store, viewer)
+
+
+def ended_recordings(store: Store, viewer: Viewer) -> list[Unsaved]:
+    """The viewer's unsaved camera sessions that no camera is adding to, newest first."""
+    return [unsaved for unsaved in list_unsaved(store, viewer, "camera") if unsaved.id not in _recording]

@@ -10,6 +10,7 @@ from drivelens.services.destinations import retire_model_naming, retire_models
 from drivelens.services.drives.deriving import DerivationWriter, analyze_derived, delete_trip_rows, derive
 from drivelens.services.drives.entries import entries_of, find_stored
 from drivelens.services.people import ids_by_key, require_row
+from drivelens.services.unsaved_sessions import discard_unsaved_of
 from drivelens.services.upload_tray import drop_withdrawn_uploads
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store, batches
@@ -81,6 +82,7 @@ def delete_driver(store: Store, viewer: Viewer, driver_id: int) -> None:
     viewer.require_manager()
     reason = "A driver that it learned from was deleted."
     forget_jobs_about(store, driver_id)
+    discard_unsaved_of(store, driver_id)
     with erasing(store) as connection:
         require_row(connection, drivers, driver_id)
         delete_parts(store, connection, _loose_parts_of(driver_id))

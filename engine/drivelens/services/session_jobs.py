@@ -1,22 +1,23 @@
 """The Attention page's background work."""
 
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from drivelens.attention.levels.calibration import Calibration
 from drivelens.attention.levels.recordings import split_recordings
 from drivelens.attention.levels.report import judged
 from drivelens.attention.watching.containers import filmed_at
-from drivelens.attention.watching.session import TABLE_COLUMNS, Session
-from drivelens.jobs.runner import Job, Workspace, forget_job, start_job
+from drivelens.attention.watching.session import TABLE_COLUMNS
+from drivelens.jobs.runner import Job, Workspace, start_job
 from drivelens.services.calibrations import load_calibration
 from drivelens.services.jobs import dismiss_failures
 from drivelens.services.sessions import labelled_tables
-from drivelens.services.unsaved_sessions import Unsaved
+from drivelens.services.unsaved_sessions import Unsaved, keep_unsaved
 from drivelens.store import Store, Viewer
 
 VIDEO, COMPARISON = "attention-video", "attention-comparison"  # the kinds of job
-_RESULT = "session.parquet"
 
 
 def start_video(
@@ -27,32 +28,17 @@ def start_video(
     return start_job(store, viewer, VIDEO, "Analysing the video", work, [upload])
 
 
-def watch_upload(workspace: Workspace, driver_id: int | None, dlib_predictor: Path | None, at_desk: bool) -> object:
-    """The runner deletes the video when the job ends, however it ends."""
+def watch_upload(workspace: Workspace, driver_id: int | None, dlib_predictor: Path | None, at_desk: bool) -> None:
+    """Leaves an unsaved session. The runner deletes the video when the job ends, however it ends."""
     from drivelens.attention.watching.video import analyze_video
 
-    calibration = None if driver_id is None else load_calibration(workspace.store, workspace.viewer, driver_id)
-    session = analyze_video(workspace.uploads[0], dlib_predictor, at_desk, workspace.progress)
-    (workspace.folder / _RESULT).write_bytes(judged(session, calibration).to_bytes())
-    return {"driver_id": driver_id, "filmed_at": filmed_at(workspace.uploads[0])}
-
-
-def unsaved_video(store: Store, viewer: Viewer, job: Job) -> Unsaved | None:
-    """A finished job's session, which stays with the job until it is saved or discarded. None once it has been."""
-    path, facts = job.folder / _RESULT, job.result or {}
-    try:
-        session = Session.from_bytes(path.read_bytes())
-    except FileNotFoundError:
-        return None
-    filmed, driver_id = facts.get("filmed_at"), facts.get("driver_id")
-    return Unsaved(
-        session,
-        filmed or job.started_at,
-        bool(filmed),
-        driver_id,
-        path.exists,
-        lambda _: forget_job(store, viewer, job.id),
+    store, viewer, (video,), uploaded_at = workspace.store, workspace.viewer, workspace.uploads, time.time()
+    calibration = None if driver_id is None else load_calibration(store, viewer, driver_id)
+    session, filmed = analyze_video(video, dlib_predictor, at_desk, workspace.progress), filmed_at(video)
+    unsaved = Unsaved(
+        owner=viewer, source="video", driver_id=driver_id, started_at=filmed or uploaded_at, dated=bool(filmed)
     )
+    keep_unsaved(store, unsaved, judged(session, calibration), Calibration())
 
 
 def start_comparison(store: Store, viewer: Viewer) -> Job:

@@ -1,28 +1,65 @@
-"""A finished session that waits to be saved or discarded. Several pages may show it, and only one may decide."""
+"""Sessions that wait to be saved or discarded. They lie on disk, so a restart loses none.
 
+Each has a folder among the jobs' folders, which are cleared away after a day.
+"""
+
+import shutil
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
 
 from drivelens.attention.levels.calibration import Calibration
-from drivelens.attention.watching.session import Session
+from drivelens.attention.watching.session import Session, Source
 from drivelens.errors import DriveLensError
+from drivelens.files import replacing
 from drivelens.services.people import add_driver
 from drivelens.services.sessions import save_session
 from drivelens.store import Store, Viewer
 
-_deciding = threading.Lock()
+_PREFIX = "unsaved-"
+_FACTS, _SESSION, _LESSONS = "facts.json", "session.parquet", "lessons.parquet"
+_deciding = threading.Lock()  # several pages may show a session, and only one may decide
 
 
-@dataclass(frozen=True, eq=False)
-class Unsaved:
-    session: Session  # already judged
-    started_at: float
-    dated: bool  # the camera or the video's own metadata gave the start; otherwise it is the time of the upload
+class Unsaved(BaseModel):
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    owner: Viewer
+    source: Source
     driver_id: int | None
-    is_waiting: Callable[[], bool]
-    release: Callable[[bool], None]  # is told whether it was saved
-    lessons: Calibration = field(default_factory=Calibration)  # a guest's
+    started_at: float
+    dated: bool = True  # otherwise the video held no time of its own, and `started_at` is that of the upload
+    finished: bool = True  # otherwise it is what a camera had recorded so far
+    fault: str = ""  # why a camera stopped, if nobody told it to
+
+
+def keep_unsaved(store: Store, unsaved: Unsaved, session: Session, lessons: Calibration) -> None:
+    """`lessons` are a guest's, and go to whoever the session is saved to."""
+    facts = unsaved.model_dump_json().encode()
+    for name, content in (_SESSION, session.to_bytes()), (_LESSONS, lessons.to_bytes()), (_FACTS, facts):
+        with replacing(_folder(store, unsaved) / name) as draft:
+            draft.write_bytes(content)
+
+
+def list_unsaved(store: Store, viewer: Viewer, source: Source) -> list[Unsaved]:
+    """The viewer's own, newest first."""
+    own = [unsaved for unsaved in _all(store) if (unsaved.owner, unsaved.source) == (viewer, source)]
+    return sorted(own, key=lambda unsaved: unsaved.started_at, reverse=True)
+
+
+def is_waiting(store: Store, unsaved: Unsaved) -> bool:
+    return (_folder(store, unsaved) / _FACTS).exists()
+
+
+def open_unsaved(store: Store, unsaved: Unsaved) -> tuple[Session, Calibration]:
+    try:
+        session, lessons = ((_folder(store, unsaved) / name).read_bytes() for name in (_SESSION, _LESSONS))
+    except FileNotFoundError:
+        raise DriveLensError("This session has already been saved or discarded. Look on the Saved tab.") from None
+    return Session.from_bytes(session), Calibration.from_bytes(lessons)
 
 
 def save_unsaved(
@@ -30,15 +67,29 @@ def save_unsaved(
 ) -> int:
     """`driver` is an id, or a new driver's name."""
     with _deciding:
-        if not unsaved.is_waiting():
-            raise DriveLensError("This session has already been saved or discarded, in another tab. Look under Saved.")
+        session, lessons = open_unsaved(store, unsaved)
         driver_id = add_driver(store, viewer, driver) if isinstance(driver, str) else driver
-        session_id = save_session(store, viewer, unsaved.session, driver_id, started_at, trip_id, unsaved.lessons)
-        unsaved.release(True)
+        session_id = save_session(store, viewer, session, driver_id, started_at, trip_id, lessons)
+        shutil.rmtree(_folder(store, unsaved), ignore_errors=True)
         return session_id
 
 
-def discard_unsaved(unsaved: Unsaved) -> None:
+def discard_unsaved(store: Store, unsaved: Unsaved) -> None:
     with _deciding:
-        if unsaved.is_waiting():
-            unsaved.release(False)
+        shutil.rmtree(_folder(store, unsaved), ignore_errors=True)
+
+
+def discard_unsaved_of(store: Store, driver_id: int) -> None:
+    for unsaved in _all(store):
+        if driver_id in (unsaved.driver_id, unsaved.owner.driver_id):
+            discard_unsaved(store, unsaved)
+
+
+def _folder(store: Store, unsaved: Unsaved) -> Path:
+    return store.home / "jobs" / f"{_PREFIX}{unsaved.id}"
+
+
+def _all(store: Store) -> Iterator[Unsaved]:
+    for path in list(store.home.glob(f"jobs/{_PREFIX}*/{_FACTS}")):
+        with suppress(FileNotFoundError, ValidationError):  # just decided on, or damaged
+            yield Unsaved.model_validate_json(path.read_bytes())

@@ -151,7 +151,7 @@ class LiveView {
     if (message.alert) this.showAlert(message.alert);
     if (!message.state || silence) return;
     this.silent = false;
-    if (this.renewed) this.say("DriveLens was restarted, and lost the recording so far. This is a new one.");
+    if (this.renewed) this.say("DriveLens was restarted, and began a new recording. You can still save the earlier one.");
     this.renewed = false;
     if (message.unjudged && !message.alert) this.warnOfUnjudgedEyes();
     else if (!message.alert) this.find(".alert").hidden = true;

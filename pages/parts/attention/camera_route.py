@@ -17,6 +17,7 @@ MAX_CAMERAS = 8  # each takes about a fifth of a core
 MAX_WAITING_REQUESTS = 8
 SILENCE_S = 60.0  # a socket that says nothing for this long gives its place up
 ACCESS_CHECK_EVERY_S = 30.0
+COPY_EVERY_S, COPY_EVERY_SHARE = 30.0, 0.05  # each copy is whole, so a long recording is copied less often
 EXPIRED = "This page has expired. Reload it, and press Start."
 
 _in_use: dict[object, Camera] = {}  # by connection
@@ -73,6 +74,7 @@ async def _serve(websocket: WebSocket) -> None:
     finally:
         del _in_use[line]
         camera.disconnect(line)
+        await run_in_threadpool(camera.keep_copy)  # a server that is stopping closes its sockets first
 
 
 async def _check_access(websocket: WebSocket, camera: Camera) -> None:
@@ -92,7 +94,7 @@ async def _prepare(websocket: WebSocket, camera: Camera, line: object) -> None:
 
 async def _watch(websocket: WebSocket, camera: Camera, line: object) -> None:
     inbox = Inbox()
-    filling = asyncio.create_task(inbox.fill(websocket))
+    tasks = asyncio.create_task(inbox.fill(websocket)), asyncio.create_task(_keep_copying(camera))
     checked = time.monotonic()
     try:
         await websocket.send_json({"ready": True})
@@ -109,4 +111,12 @@ async def _watch(websocket: WebSocket, camera: Camera, line: object) -> None:
                 await _check_access(websocket, camera)
             await asyncio.sleep(began + 1 / MAX_FPS - time.monotonic())
     finally:
-        filling.cancel()
+        for task in tasks:
+            task.cancel()
+
+
+async def _keep_copying(camera: Camera) -> None:
+    began = time.monotonic()
+    while True:
+        await asyncio.sleep(max(COPY_EVERY_S, COPY_EVERY_SHARE * (time.monotonic() - began)))
+        await run_in_threadpool(camera.keep_copy)

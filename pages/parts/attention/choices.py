@@ -5,7 +5,6 @@ from pathlib import Path
 import streamlit as st
 
 from drivelens.attention.faces.models import PACKAGE_BYTES, dlib_predictor_path, have_models
-from drivelens.errors import DriveLensError
 from drivelens.services.people import list_drivers
 from pages.parts.context import current_store, current_viewer
 
@@ -22,32 +21,38 @@ def driver_names() -> dict[int, str]:
     return dict(zip(drivers["id"].tolist(), drivers["name"], strict=True))
 
 
-def choose_driver(key: str) -> int | None:
-    viewer, names = current_viewer(), driver_names()
-    if not viewer.manager:
-        st.caption("A calibration or a mark is kept for you, as measures, until you reset it.")
+def choose_driver_and_tracker(key: str) -> tuple[int | None, Path | None]:
+    """The driver's id, and dlib's predictor if it is chosen. Each is asked only where there is a choice."""
+    with st.container(horizontal=True, gap="medium"):
+        return _choose_driver(key), _choose_tracker(key)
+
+
+def _choose_driver(key: str) -> int | None:
+    viewer = current_viewer()
+    if not viewer.manager or not (names := driver_names()):
         return viewer.driver_id
     return st.selectbox(
-        "Driver",
+        "Who is driving?",
         names,
         index=list(names).index(viewer.driver_id) if viewer.driver_id in names else None,
         format_func=names.__getitem__,
         placeholder="A guest",
-        help="Calibration and marks are kept for the driver. A guest's go to whoever the session is saved to.",
+        help="The model uses what it has learned about this driver. You can also choose when you save the session.",
         key=f"attention-{key}-who",
         persist_state="session",
+        width=320,
     )
 
 
-def choose_tracker(key: str) -> Path | None:
-    tracker = st.radio(
-        "Face tracker", [MEDIAPIPE, DLIB], horizontal=True, key=f"attention-{key}-tracker", persist_state="session"
-    )
-    if tracker != DLIB:
+def _choose_tracker(key: str) -> Path | None:
+    if not (path := dlib_predictor_path()).is_file():
         return None
-    st.caption("The paper's tracker. It sees no hands, and its licence bars commercial use.")
-    path = dlib_predictor_path()
-    if not path.is_file():
-        where = f"copy {path.name} into {path.parent}" if current_viewer().manager else "ask a manager to add it"
-        raise DriveLensError(f"dlib's predictor is not installed: {where}, or choose MediaPipe.")
-    return path
+    tracker = st.radio(
+        "Face tracker",
+        [MEDIAPIPE, DLIB],
+        horizontal=True,
+        help="dlib is the tracker that the paper uses. It does not see hands, so it finds no phone calls.",
+        key=f"attention-{key}-tracker",
+        persist_state="session",
+    )
+    return path if tracker == DLIB else None

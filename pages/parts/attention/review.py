@@ -10,7 +10,7 @@ import streamlit as st
 from drivelens.errors import DriveLensError
 from drivelens.services.policies import fleet_zone
 from drivelens.services.trips import TripSearch, find_trips
-from drivelens.services.unsaved_sessions import Unsaved, discard_unsaved, save_unsaved
+from drivelens.services.unsaved_sessions import Unsaved, discard_unsaved, open_unsaved, save_unsaved
 from drivelens.serving.identity import sign_in
 from pages.parts.actions import confirm
 from pages.parts.attention.choices import driver_names
@@ -19,7 +19,7 @@ from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.errors import explained
 from pages.parts.formats import Formats, duration, local_time
 from pages.parts.links import go_to
-from pages.parts.text import counted
+from pages.parts.text import counted, plain
 
 Trip = dict[Any, Any]  # a row of the list of trips
 
@@ -27,19 +27,23 @@ TRIPS_OFFERED = 100
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 
 
-def show_review(unsaved: Unsaved, source: str) -> None:
+def show_review(unsaved: Unsaved) -> None:
+    session, lessons = open_unsaved(current_store(), unsaved)
+    examples = f"the {counted(len(lessons), 'example')} that you gave the model" if lessons else ""
+    if unsaved.fault:
+        st.error(plain(unsaved.fault), icon=":material/videocam_off:")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**This session is not saved.** It waits here for a day.", width="content")
+        st.markdown("**This session is not saved.** It is deleted after a day unless you save it.", width="content")
         with st.popover("Save…", type="primary"):
-            _offer_saving(unsaved)
-        if st.button("Discard"):
-            warning = f"Its {duration(unsaved.session.duration_s)} of measures will be lost."
-            confirm("Discard this session?", warning, "Discard it", lambda *_: discard_unsaved(unsaved))
-    show_session(unsaved.session, source)
+            _offer_saving(unsaved, session.duration_s, examples)
+        if st.button("Discard", key=f"discard-{unsaved.id}"):
+            lost = f"You will lose this session of {duration(session.duration_s)}{examples and f', and {examples}'}."
+            confirm("Discard this session?", lost, "Discard it", lambda store, _: discard_unsaved(store, unsaved))
+    show_session(session, unsaved.id)
 
 
 @st.fragment
-def _offer_saving(unsaved: Unsaved) -> None:
+def _offer_saving(unsaved: Unsaved, duration_s: float, examples: str) -> None:
     store, viewer, names = current_store(), current_viewer(), driver_names()
     by_name = {name: driver_id for driver_id, name in names.items()}
     chosen = unsaved.driver_id if viewer.manager else viewer.driver_id
@@ -50,32 +54,32 @@ def _offer_saving(unsaved: Unsaved) -> None:
         accept_new_options=viewer.manager,
         placeholder="Choose, or type a new name",
     )
-    session, driver_id = unsaved.session, by_name.get(name or "")
+    driver_id = by_name.get(name or "")
     with explained():
         trips = trips_of_driver(driver_id)
-        trip = choose_trip(trips, _trip_at(trips, unsaved.started_at, session.duration_s) if unsaved.dated else None)
+        trip = choose_trip(trips, _trip_at(trips, unsaved.started_at, duration_s) if unsaved.dated else None)
         started_at = unsaved.started_at
-        if session.source == "video":
+        if unsaved.source == "video":
             started_at = ask_start(started_at if unsaved.dated or trip is None else trip["started_at"], trip)
             guess = "the time of the upload" if trip is None else "the trip's start"
             st.caption(
-                "This is the video's own time. Check it: some cameras note the end, or use another zone."
+                "This time comes from the video. Check it: some cameras store the end time, or another time zone."
                 if unsaved.dated
-                else f"The video holds no time of its own, so this is {guess}. Correct it if you know better."
+                else f"The video does not say when it was filmed, so this is {guess}. Correct it if it is wrong."
             )
-        warn_if_apart(trip, started_at, session.duration_s)
-        _say_what_saving_does(unsaved)
+        warn_if_apart(trip, started_at, duration_s)
+        _say_what_saving_does(examples)
         if st.button("Save session", type="primary", disabled=name is None) and name:
             trip_id = None if trip is None else int(trip["id"])
             go_to("attention", session=save_unsaved(store, viewer, unsaved, driver_id or name, started_at, trip_id))
 
 
-def _say_what_saving_does(unsaved: Unsaved) -> None:
-    audience = "This driver and every manager will see it, unless its trip is private"
+def _say_what_saving_does(examples: str) -> None:
+    audience = "The driver and every manager will see it. On a private trip, only the driver will"
     audience = audience if sign_in() else "Anyone who opens DriveLens on this computer will see it"
-    st.caption(f"{audience}. It counts in the driver's score if the policy includes attention. No picture is kept.")
-    if unsaved.lessons:
-        st.caption(f"The driver also gets the {counted(len(unsaved.lessons), 'lesson')} that you gave as a guest.")
+    st.caption(f"{audience}. It affects the driver's score only if the policy includes attention. No picture is kept.")
+    if examples:
+        st.caption(f"The driver also keeps {examples}.")
 
 
 def trips_of_driver(driver_id: int | None, including: int | None = None) -> dict[int, Trip]:
@@ -88,10 +92,12 @@ def trips_of_driver(driver_id: int | None, including: int | None = None) -> dict
 
 
 def choose_trip(trips: dict[int, Trip], suggested: int | None) -> Trip | None:
+    if not trips:
+        return None
     labels = {trip_id: Formats.moment(trip["started_at"], _zone_of(trip)) for trip_id, trip in trips.items()}
     index = list(labels).index(suggested) if suggested in labels else None
-    help_ = "It appears on that trip's timeline, and time at a standstill is then not counted."
-    chosen = st.selectbox("Trip", labels, index, labels.__getitem__, placeholder="None", help=help_) if trips else None
+    help_ = "The session then shows on that trip's timeline, and time when the vehicle stood still is not counted."
+    chosen = st.selectbox("Trip", labels, index, labels.__getitem__, placeholder="No trip", help=help_)
     return None if chosen is None else trips[chosen]
 
 
