@@ -47,7 +47,6 @@ def _open(family: str) -> None:
     if family == "trajectory":
         go_to("trajectories")
     if family == "attention":
-        st.session_state["attention-tabs"] = "Sample"
-        go_to("attention")
+        go_to("attention", tab="Sample")
     st.query_params["paper"] = family
     st.rerun()

@@ -82,7 +82,7 @@ def test_time_with_unjudged_eyes_is_not_counted_as_safe_driving():
 
 def test_a_short_loss_of_the_eyes_in_a_long_session_is_said():
     report = report_of(watch((Act(60), {}), (Act(5), {"clear": False}), fps=10))
-    assert "could not be judged for" in report.cautions[0]
+    assert "not clearly visible for" in report.cautions[0]
 
 
 def test_a_yawn_that_widens_the_mouth_and_sinks_halfway_is_one_yawn():
@@ -105,7 +105,7 @@ def test_eyes_that_cannot_be_judged_are_neither_closed_nor_high_attention(pixels
     report = report_of(watch(AHEAD, (Act(20), pixels)))
     assert notable(report.session) == []
     assert report.verdicts[-1].stated_level is None
-    assert "could not be judged" in report.cautions[0]
+    assert "not clearly visible" in report.cautions[0]
 
 
 def test_lowered_lids_over_a_pupil_are_a_look_down_unless_they_stay_down():
@@ -189,9 +189,9 @@ def test_a_pupil_shows_in_any_light_and_a_rim_across_a_shut_eye_does_not(face_mo
 
 def test_frames_too_slow_to_judge_say_so_and_raise_no_alert():
     slow, slower = (report_of(watch((Act(30), {}), fps=fps)) for fps in (1, 0.5))
-    assert "too slow to count blinks" in slow.cautions[0]
+    assert "Blinks and fatigue were not measured" in slow.cautions[0]
     assert "Blinks: not counted" in slow.as_text()
-    assert "too slow to judge" in slower.cautions[0]
+    assert "came too slowly" in slower.cautions[0]
     assert slower.session.alerts == slower.session.episodes == slower.levels == []
     assert slower.session.seconds_in(State.NO_FACE) == 0
 

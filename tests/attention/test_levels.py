@@ -141,7 +141,7 @@ def test_guided_calibration_adapts_to_narrow_eyes_and_is_no_part_of_the_session(
 
 def test_recentring_takes_a_new_pose_for_the_road():
     cab = Cab()
-    assert cab.do(Act(10), Act(4, yaw=40))["alert"]["message"] == "Eyes on the road"
+    assert cab.do(Act(10), Act(4, yaw=40))["alert"]["message"] == "Watch the road"
     cab.live.obey("recentre")
     assert cab.do(Act(4, yaw=40))["alert"] is None
 

@@ -29,7 +29,7 @@ def test_an_event_says_what_the_driver_did_before_it_and_its_chart_has_their_lan
     glance = replace(simulate_session([Act(10), Act(2.4, yaw=50), Act(10)]), source="camera")
     save_session(store, LOCAL_MANAGER, glance, trip.driver_id, trip.started_at + event.start_s - 13, trip.id)
     shown = Screen(screen, **address)
-    assert "In the 6 s before: eyes off the road for 2.4 s." in shown.text
+    assert "In the 6 s before this event: eyes off the road for 2.4 s." in shown.text
     assert "Driver, on camera" in shown.text
     traces = json.loads(shown.app.get("plotly_chart")[0].proto.spec)["data"]
     assert ["Eyes off the road · 2.4 s"] in [trace.get("hovertext") for trace in traces]
@@ -37,7 +37,7 @@ def test_an_event_says_what_the_driver_did_before_it_and_its_chart_has_their_lan
 
 def test_time_that_the_camera_missed_is_said_and_overlapping_sessions_count_once():
     done = [Span("on_road", 0, 7), Span("eyes_closed", 7, 8)] * 2
-    assert in_words_before(done, 10) == "In the 6 s before: not watched for 2.0 s; eyes closed for 1.0 s."
+    assert in_words_before(done, 10) == "In the 6 s before this event: camera paused for 2.0 s; eyes closed for 1.0 s."
 
 
 def test_a_gap_or_an_unknown_speed_is_no_standstill():

@@ -172,8 +172,8 @@ def test_a_lapse_is_evidence_while_moving_and_does_not_count_at_a_standstill(fle
         db, own, glance, own.driver_id, trip.started_at + fastest_s - trip.trip.start_s - 14, trip_id
     )
     (done,) = sessions.watched_on_trip(db, own, trip).values()
-    assert re.fullmatch(r"In the 6 s before: eyes off the road for 3\.\d s\.", in_words_before(done, fastest_s))
-    assert "not watching" in in_words_before(done, fastest_s + 60)
+    assert re.fullmatch(r"In the 6 s .*: eyes off the road for 3\.\d s\.", in_words_before(done, fastest_s))
+    assert "not recording" in in_words_before(done, fastest_s + 60)
     assert sessions.watched_on_trip(db, other, trip) == {}
     moving = sessions.describe_session(db, own, saved)
     sessions.place_session(db, own, saved, trip.ended_at, trip_id)

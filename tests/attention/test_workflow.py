@@ -70,7 +70,7 @@ def test_one_persons_session_is_split_by_time_and_can_judge_readiness(tmp_path):
 def test_the_comparison_covers_four_windows_and_three_methods(tmp_path):
     comparisons = workflow.compare([written(blink_table(), tmp_path / "a.csv")], NO_OPTIONS)
     assert [comparison.title for comparison in comparisons] == [f"{rows} row windows" for rows in (5, 10, 15, 20)]
-    figures = {name.partition(":")[0]: row for name, row in comparisons[-1].figures.items()}
+    figures = dict(comparisons[-1].figures)
     assert list(figures) == ["FQHNN, paper's form", "FQHNN, improved", "LSTM", BASELINE]
     assert figures.pop(BASELINE)["kappa"] == 0
     assert min(row["kappa"] for row in figures.values()) > 0.4

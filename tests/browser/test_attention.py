@@ -55,20 +55,20 @@ def open_tab(page, name):
 def test_a_driver_sees_a_level_and_why_teaches_the_model_and_saves_the_session(visit, dashboard, tmp_path):
     page = start(visit, dashboard, tmp_path, [driver_alone()] * 2)
     expect(page.locator(".headline")).to_contain_text("High attention")
-    expect(page.locator(".reasons")).to_contain_text(re.compile("Eyes.*towards high"))
+    expect(page.locator(".reasons")).to_contain_text(re.compile("Eyes.*suggests high"))
     expect(page.locator(".functions .now")).to_have_text("Now")
     expect(page.get_by_text("Learned from simulated faces")).to_be_visible()
     press(page, "Low")
     expect(page.locator(".headline")).to_contain_text("Low attention")
     press(page, "Reset")
-    expect(page.get_by_text("Forget 1 lesson for good?")).to_be_visible()
+    expect(page.get_by_text("Forget 1 example for good?")).to_be_visible()
     press(page, "Forget")
     expect(page.locator(".headline")).to_contain_text("High attention")
-    press(page, "Calibrate (70 s)")
+    press(page, "Calibrate to me")
     expect(page.locator(".reasons")).to_contain_text("paused until the calibration ends")
     expect(page.get_by_role("button", name="Low", exact=True)).to_be_disabled()
     press(page, "Cancel")
-    expect(page.locator(".reasons")).to_contain_text("towards high")
+    expect(page.locator(".reasons")).to_contain_text("suggests high")
 
     press(page, "Stop")
     page.wait_for_function(RELEASED)
@@ -80,7 +80,7 @@ def test_a_driver_sees_a_level_and_why_teaches_the_model_and_saves_the_session(v
     press(page, "Save session")
     expect(page.get_by_role("heading", name="Night *shift*")).to_be_visible()
     expect(page).to_have_url(re.compile(r"/attention\?session=\d+"))
-    expect(page.locator(".reasons")).to_contain_text("towards high")
+    expect(page.locator(".reasons")).to_contain_text("suggests high")
 
 
 def test_a_blocked_camera_is_announced_until_muted_and_leaving_releases_it(visit, dashboard, tmp_path):
@@ -132,7 +132,6 @@ def test_an_uploaded_video_is_analysed_and_then_gone(visit, dashboard, tmp_path,
     expect(metric(page, "High attention")).to_have_text("100%")
     assert list(home.rglob("*.mp4")) == []
     page.reload()
-    open_tab(page, "Video")
     press(page, "Discard")
     press(page, "Discard it")
     expect(page.get_by_text("A video of a driver's face")).to_be_visible()
@@ -152,19 +151,20 @@ def test_the_sample_explains_any_moment_and_a_saved_session_takes_eeg_labels(vis
     assert page.locator(".face").evaluate(
         "face => face.getContext('2d').getImageData(0, 0, 256, 256).data.some(Boolean)"
     )
-    open_tab(page, "Method")
-    expect(page.get_by_text(re.compile("LSTM: .* agreement")).first).to_be_visible()
+    open_tab(page, "How it works")
+    page.get_by_text("the comparison with an LSTM").click()
+    expect(page.get_by_text("FQHNN, in DriveLens")).to_be_visible()
 
     open_tab(page, "Saved")
     page.get_by_role("link", name="A · ").click()
-    page.get_by_text("Label it from a NeuroSky log").click()
+    page.get_by_text("label it from a NeuroSky").click()
     (tmp_path / "eeg.csv").write_text("Attention\n" + "80\n" * 40 + "20\n" * 40)
     page.locator("input[type=file]").set_input_files(tmp_path / "eeg.csv")
     press(page, "Label")
-    expect(page.locator(".lanes")).to_contain_text("Labels")
+    expect(page.locator(".lanes")).to_contain_text("True level")
     assert load_session(store, LOCAL_MANAGER, session_id).samples["label"][[0, 500]].tolist() == ["high", "low"]
     press(page, "Adapt the driver's model to these labels")
-    expect(page.get_by_text("now has 1 lesson")).to_be_visible()
+    expect(page.get_by_text("uses 1 example")).to_be_visible()
     assert len(load_calibration(store, LOCAL_MANAGER, driver_id)) == 1
 
     open_screen(page, "Attention")

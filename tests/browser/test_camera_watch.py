@@ -38,8 +38,8 @@ def page(visit, network, tmp_path):
 
 def expect_alarm(page, why):
     expect(page.locator(".headline")).to_contain_text(why)
-    expect(page.locator(".alert")).to_have_text("Nobody is watching")
-    expect(page.locator(".reasons")).not_to_contain_text("towards high")
+    expect(page.locator(".alert")).to_have_text("Monitoring has stopped")
+    expect(page.locator(".reasons")).not_to_contain_text("suggests high")
     page.wait_for_function("window.beepedAt.filter(at => at > window.answeredAt).length > 1")
     assert page.evaluate("window.beepedAt.find(at => at > window.answeredAt) - window.answeredAt") < 2000
 
@@ -66,7 +66,7 @@ def test_a_stall_and_a_cut_sound_the_alarm_and_the_recording_carries_on(page, ne
         network.mend()
         expect_watching(page)
     press(page, "Stop")
-    expect(page.get_by_text("Nobody was watching for")).to_be_visible()
+    expect(page.get_by_text("Nothing was recorded for")).to_be_visible()
     session, _ = save_to_new_driver(page)
     assert len(session.stretches_in(State.NOT_WATCHED)) >= 2
     assert session.episodes == session.alerts == []
@@ -91,8 +91,9 @@ def test_a_recording_outlasts_another_tab_and_a_reload_and_a_guests_lesson_goes_
     page.wait_for_function(RELEASED)
     expect(page.get_by_text("The camera stopped because you left its tab")).to_be_visible()
     page.reload()
+    open_tab(page, "Camera")
     press(page, "Carry on")
-    expect(page.locator(".lessons")).to_contain_text("1 lesson")
+    expect(page.locator(".lessons")).to_contain_text("1 example")
     expect(page.locator(".headline")).to_contain_text("Low attention")
     press(page, "Stop")
     expect(metric(page, "High attention")).to_have_text("0%")

@@ -80,14 +80,14 @@ class LiveSession:
             if request in LEVELS and not self._guide:
                 self._mark(request)
             elif request == "reset":
-                self._learn(lambda _: Calibration(), "Back to the general model.")
+                self._learn(lambda _: Calibration(), "Your examples are forgotten.")
             elif request in ("desk", "road"):
                 self.monitor.at_desk = request == "desk"
             elif request in ("recentre", "calibrate"):
                 self.monitor.baseline.recentre()
                 self._sight.forget_seat()
                 self._guide = Guide(self.monitor) if request == "calibrate" else self._guide
-                self._news["notice"] = "" if self._guide else "Look ahead for three seconds."
+                self._news["notice"] = "" if self._guide else "Look at the road for three seconds."
             elif request == "cancel":
                 self._guide = None
         except DriveLensError as error:
@@ -96,15 +96,18 @@ class LiveSession:
     def _mark(self, level: str) -> None:
         stretch = self.monitor.samples(self._general.form.window).assign(label=level)
         if level == "high" and stretch["alert_stage"].any():
-            raise DriveLensError("There was an alert just now, so this moment cannot be marked as high.")
-        self._learn(lambda kept: kept.with_stretch(stretch, time.time()), f"Learned: this is {level}.")
+            raise DriveLensError("There was an alert just now, so these seconds cannot count as high attention.")
+        self._learn(
+            lambda kept: kept.with_stretch(stretch, time.time()),
+            f"Learned: this is {level} attention.",
+        )
 
     def _guided(self, guide: Guide, step_s: float, reading: Reading | None) -> Moment:
         moment = guide.watch(step_s, reading)
         if guide.step is None:
             self._guide = None
             try:
-                self._learn(guide.lessons(time.time()).joined, "Calibrated.")
+                self._learn(guide.lessons(time.time()).joined, "Done. The model has learned how you look.")
             except DriveLensError as error:
                 self._news["notice"] = str(error)
         return moment._replace(alert=None)

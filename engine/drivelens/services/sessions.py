@@ -169,7 +169,7 @@ def labelled_tables(store: Store, viewer: Viewer) -> pd.DataFrame:
         if (session := load_session(store, viewer, session_id)).is_labelled
     ]
     if not tables:
-        raise DriveLensError("No saved session has labels yet: open one, and label it from a NeuroSky log.")
+        raise DriveLensError("No saved session has labels yet: open one, and label it from a NeuroSky EEG headset.")
     return pd.concat(tables, ignore_index=True)
 
 

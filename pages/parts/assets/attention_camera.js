@@ -2,12 +2,12 @@
 const BEEPS = { 1: [660, 1200], 2: [880, 500], 3: [1100, 250] }; // by stage: hertz, and milliseconds between beeps
 const SILENCE_BEEP = [330, 600]; // lower than any alert, so that a driver who is not looking can tell them apart
 const NOTICE_MS = [2500, 60]; // for a notice, and more for each of its letters
-const PAUSED = "The recording is paused, and nobody is watching. Carry on with it, or press Stop to review it.";
-const LEFT = "The camera stopped because you left its tab, so nobody is watching. Go back to Camera to carry on.";
+const PAUSED = "The recording is paused, so you get no alerts. Press Carry on, or press Stop to review it.";
+const LEFT = "The camera stopped because you left its tab, so you get no alerts. Go back to Camera to carry on.";
 const FATIGUE = { high: ["Alert", 1 / 3], medium: ["Tiring", 2 / 3], low: ["Drowsy", 1] };
 const PLACES = { looking_away: "Looking away", no_face: "No face" };
 const NO_FACE = ["none", "No face", "Sit so that the camera can see your whole face."];
-const WAITING = ["none", "Watching…", "Look ahead. The first level takes three seconds."];
+const WAITING = ["none", "Watching…", "Look at the road. Your attention level appears in three seconds."];
 
 class Beeper {
   constructor() {
@@ -99,7 +99,7 @@ class LiveView {
     this.find(".hint").textContent = fault ? "" : paused ? PAUSED : this.settings.hint;
     const invitation = "Press Start to see how attentive you look, and why.";
     this.setHeadline(["none", "Camera off", paused ? "The recording so far is kept." : invitation]);
-    const preview = "The reasons will appear here, in plain words. With no camera, open Sample to see them.";
+    const preview = "The reasons for your level will appear here. If you have no camera, open the Sample tab.";
     this.find(".reasons").replaceChildren(make("li", { class: "note" }, preview));
   }
 
@@ -127,7 +127,7 @@ class LiveView {
     if (this.silent) return;
     this.silent = true;
     this.verdict = null;
-    this.explanation.show(null, "Now", "There are no reasons while nobody is watching.");
+    this.explanation.show(null, "Now", "The reasons will return when monitoring does.");
     for (const name of ["eyes", "perclos", "mouth"]) this.gauge(name, "–", 0);
     this.find(".target circle").style.display = "none";
     this.find(".rate").textContent = "";
@@ -157,13 +157,13 @@ class LiveView {
     else if (!message.alert) this.find(".alert").hidden = true;
     if ("verdict" in message) this.showVerdict(message);
     const verdict = message.state === "no_face" ? NO_FACE : this.verdict ? headlineOf(this.verdict) : WAITING;
-    this.setHeadline(message.guide ? ["none", "Calibrating", "Follow the words on the picture, parked."] : verdict);
+    this.setHeadline(message.guide ? ["none", "Calibrating", "Stay parked, and follow the instructions on the picture."] : verdict);
     this.drawFace(message.points);
     this.drawGauges(message);
     this.drawTarget(message.state, message.measures);
     this.showPrompt(message.guide);
     const { perSecond, pictures } = this.feed;
-    this.find(".rate").textContent = `${perSecond} fps${pictures.size ? ", smaller picture to keep up" : ""}`;
+    this.find(".rate").textContent = `${perSecond} frames a second${pictures.size ? ", reduced in size" : ""}`;
   }
 
   begin() {
@@ -174,8 +174,8 @@ class LiveView {
   }
 
   showLessons(count) {
-    const lessons = `${count} ${count === 1 ? "lesson" : "lessons"}`;
-    this.find(".lessons").textContent = count ? `Adapted to you by ${lessons}` : "Not adapted to you yet";
+    const lessons = `${count} ${count === 1 ? "example" : "examples"}`;
+    this.find(".lessons").textContent = count ? `It has learned from ${lessons} of yours` : "It has not learned from you yet";
     this.find(".sure small").textContent = `Forget ${lessons} for good?`;
     this.find(".reset").hidden = !count;
   }
@@ -183,9 +183,9 @@ class LiveView {
   showVerdict({ verdict, fatigue, blinks, blinks_needed, blinks_need_fps }) {
     this.verdict = verdict;
     this.explanation.show(verdict, "Now", "The reasons appear once a face has been in view for three seconds.");
-    if (this.feed.perSecond < blinks_need_fps) this.gauge("fatigue", "Too few frames", 0, "none");
+    if (this.feed.perSecond < blinks_need_fps) this.gauge("fatigue", "Camera too slow", 0, "none");
     else if (fatigue) this.gauge("fatigue", ...FATIGUE[fatigue], fatigue);
-    else this.gauge("fatigue", `${blinks} of ${blinks_needed} blinks`, blinks / blinks_needed, "none");
+    else this.gauge("fatigue", `Needs ${blinks_needed - blinks} more blinks`, blinks / blinks_needed, "none");
   }
 
   gauge(name, text, share, tone = "high") {
@@ -198,7 +198,7 @@ class LiveView {
   drawGauges({ state, yawning, measures: { eye_openness: eyes, perclos, mouth_opening: mouth } }) {
     const whole = (share) => `${Math.round(100 * Math.min(share, 1))}%`;
     const unseen = eyes === null || state === "eyes_not_visible";
-    this.gauge("eyes", unseen ? "Cannot be judged" : whole(eyes), unseen ? 0 : eyes, state === "eyes_closed" ? "low" : "high");
+    this.gauge("eyes", unseen ? "Not visible" : whole(eyes), unseen ? 0 : eyes, state === "eyes_closed" ? "low" : "high");
     this.gauge("perclos", perclos === null ? "–" : whole(perclos), 2 * perclos, "low");
     this.gauge("mouth", mouth === null ? "–" : yawning ? "Yawning" : whole(mouth), mouth, yawning ? "medium" : "high");
   }
@@ -231,7 +231,7 @@ class LiveView {
   }
 
   warnOfUnjudgedEyes() {
-    this.showBanner("The camera cannot tell if your eyes are open", 1);
+    this.showBanner("The camera cannot see if your eyes are open", 1);
     this.sound(...SILENCE_BEEP);
   }
 
@@ -247,7 +247,7 @@ class LiveView {
     if (guide?.step !== this.step) {
       this.sound(440); // the driver may be looking away, as asked
       this.step = guide?.step;
-      button.textContent = guide ? "Cancel" : "Calibrate (70 s)";
+      button.textContent = guide ? "Cancel" : "Calibrate to me";
       button.dataset.request = guide ? "cancel" : "calibrate";
       for (const level of LEVELS) this.find(`[data-request=${level}]`).disabled = Boolean(guide);
       if (guide) this.explanation.show(null, "Now", "The level and the alerts are paused until the calibration ends.");

@@ -6,13 +6,13 @@ const REDIAL_MS = 5000; // a socket that owes an answer for this long is given u
 const RETRY_MS = 1000;
 const [SLOW_WITHIN_MS, FEWEST_ANSWERS] = [2500, 4]; // with fewer, a closure of a second can fall between two frames
 
-const NOBODY = "Nobody is watching";
+const STOPPED = "Monitoring has stopped";
 const SILENCES = {
-  connection: [NOBODY, "The connection to DriveLens is lost. It reconnects by itself, and the recording carries on."],
-  camera: [NOBODY, "The camera has stopped, or its picture is frozen. The recording carries on when it is back."],
-  slow: ["Too slow to judge", "Too few frames reach DriveLens, even at a smaller size, so nobody is watching properly."],
+  connection: [STOPPED, "The connection to DriveLens is lost. It reconnects by itself, and the recording carries on."],
+  camera: [STOPPED, "The camera has stopped, or its picture is frozen. The recording carries on when it is back."],
+  slow: ["Too slow to monitor you", "Too few pictures reach DriveLens, so it may miss closed eyes. Check your connection."],
 };
-const NO_CONNECTION = "DriveLens could not be reached. If it is behind a proxy, that must pass WebSockets on to /camera.";
+const NO_CONNECTION = "DriveLens could not be reached. Check your connection. A proxy in front of it must pass WebSockets to /camera.";
 
 class Feed {
   /** `view` gives the `ticket`, and is told to `show` each answer, to `warn` of a silence, and that all has `ended`.

@@ -33,10 +33,10 @@ export default function ({ parentElement: root, data }) {
   slider.value = opening;
   slider.oninput = () => {
     const [verdict, moment] = [verdicts[slider.value], clock(times[slider.value])];
-    const absence = "A level needs a face in view, and three seconds of it.";
+    const absence = "DriveLens needs to see a face for three seconds before it gives a level.";
     const [tone, title, meaning] = verdict ? headlineOf(verdict) : ["none", "No level", absence];
     const [trend] = fatigue.find(([, start, end]) => start <= times[slider.value] && times[slider.value] <= end) ?? [];
-    setHeadline(root.querySelector(".headline"), tone, `${title} at ${moment}`, meaning + (trend ? ` Fatigue: ${trend}.` : ""));
+    setHeadline(root.querySelector(".headline"), tone, `${title} at ${moment}`, meaning + (trend ? ` The blinking suggests a driver who is ${trend}.` : ""));
     const points = Array.from(atob(faces?.[slider.value] ?? ""), (letter) => letter.charCodeAt() / 256);
     drawFace(face, points.some(Boolean) ? points : null, getComputedStyle(face).color, 3);
     explanation.show(verdict, moment, absence);

@@ -1,8 +1,8 @@
 // The explanation of a verdict. The camera and a finished session both draw it.
 const LEVELS = ["low", "medium", "high"];
 const HEADLINES = { low: "Low attention", medium: "Medium attention", high: "High attention" };
-const MEANINGS = { low: "Not ready to take over", medium: "May be slow to take over", high: "Ready to take over" };
-const EYES_UNSEEN = "The head faces the road, but closed eyes could go unnoticed. Sunglasses, glare, hair or poor light can hide them.";
+const MEANINGS = { low: "Looks drowsy or distracted", medium: "Looks a little tired or distracted", high: "Looks awake and focused" };
+const EYES_UNSEEN = "DriveLens may miss closed eyes. Sunglasses, glare, hair or poor light can hide them.";
 const MOST_REASONS = 5;
 const FULL_STRENGTH = 0.45; // a rule that adds this much to a score fills its bar
 
@@ -41,10 +41,10 @@ const isStated = (verdict) => verdict.eyes_seen || verdict.level === "low" || ve
 
 function headlineOf(verdict) {
   const { level, eyes_seen: eyesSeen, overruled, hand_at_ear: calling } = verdict;
-  if (!isStated(verdict)) return ["none", "Eyes cannot be judged", EYES_UNSEEN];
+  if (!isStated(verdict)) return ["none", "Eyes not clearly visible", EYES_UNSEEN];
   const caveats = [
-    calling ? "A hand is at the ear, as in a call. DriveLens sees the hand, not the phone" : overruled && "An alert sets this level",
-    !eyesSeen && "The eyes cannot be judged, and may be closed",
+    calling ? "A hand is at the ear, as in a phone call" : overruled && "Attention always counts as low during an alert",
+    !eyesSeen && "The eyes are not clearly visible, and may be closed",
   ];
   return [level, HEADLINES[level], `${[MEANINGS[level], ...caveats].filter(Boolean).join(". ")}.`];
 }
@@ -79,7 +79,7 @@ class Explanation {
       return make("b", { style: `left:${percent(this.along(centre))}` }, titled(level));
     });
     this.find(".functions").replaceChildren(unitSquare(...shapes), ...names, this.marker);
-    this.find(".window").textContent = `· the strongest rules over ${window_s} s`;
+    this.find(".window").textContent = `· the strongest signs in the last ${window_s} seconds`;
     this.inputs = inputs.map((input) => this.inputChart(input, fuzzy));
     this.find(".inputs").replaceChildren(...this.inputs.map(({ node }) => node));
   }
@@ -112,7 +112,7 @@ class Explanation {
     this.marker.firstChild.textContent = moment;
     this.marker.style.borderLeftStyle = verdict?.at_edge ? "dashed" : "";
     const scores = verdict?.scores.map((score, index) => `${LEVELS[index]} ${score.toFixed(2).replace("-", "−")}`);
-    this.find(".scores").textContent = scores ? `All the rules add up to ${scores.join(", ")}.` : "";
+    this.find(".scores").textContent = scores ? `At this moment, the rules add up to these scores: ${scores.join(", ")}.` : "";
     this.inputs.forEach(({ marker, value, at, unit }, index) => {
       const now = verdict?.values[index] ?? null;
       marker.hidden = now === null;
@@ -123,6 +123,6 @@ class Explanation {
 
   reason({ words, towards, strength }) {
     const bar = make("div", { class: "bar" }, make("i", { style: `width:${percent(strength / FULL_STRENGTH)}` }));
-    return make("li", { class: towards }, words, make("span", {}, `towards ${towards}`), bar);
+    return make("li", { class: towards }, words, make("span", {}, `suggests ${towards}`), bar);
   }
 }

@@ -28,15 +28,18 @@ EPISODES = {  # each one's name, and its colour's
     "phone": ("Hand at ear", "medium"),
     "no_face": ("No face", "none"),
 }
-LAPSED_HELP = "Closed for 1 s or more, or looking away for 2 s or more, of the time that the eyes could be judged."
+LAPSED_HELP = (
+    "The share of time with the eyes closed for 1 second or more, or looking away for 2 seconds or more. "
+    "Time when the eyes were not clearly visible is left out."
+)
 FULL_EYE = 1.25  # the top of the eye's trace
 
 
 def show_model_origin(from_simulation: bool) -> None:
     if from_simulation:
         st.caption(
-            ":violet-badge[Learned from simulated faces] The level comes from a general model that has not been "
-            "measured on real drivers. Alerts do not depend on it: they follow fixed timings."
+            ":violet-badge[Learned from simulated faces] The attention level has not been tested on real drivers. "
+            "Alerts do not depend on it: they sound after a fixed number of seconds."
         )
 
 
@@ -47,32 +50,36 @@ def show_session(session: Session, key: str) -> None:
         st.warning(caution, icon=":material/visibility_off:")
     session_view(key=f"{key}-view", data=json.dumps(_view_of(report), default=vars))
     if any(span.kind == "phone" for span in session.episodes):
-        st.caption("A call is inferred from a hand held at the ear. DriveLens sees the hand, not the phone.")
+        st.caption("A hand held at the ear counts as a phone call. DriveLens does not look for the phone itself.")
     if standing_s := (session.observed & ~session.under_way).sum() / SAMPLE_HZ:
         st.caption(f"The vehicle stood still for {duration(standing_s)}. The figures above leave that time out.")
     if lessons := report.judgement.lessons:
-        st.caption(f"The model was adapted to this driver by {counted(lessons, 'lesson')}.")
+        st.caption(f"The model had learned from {counted(lessons, 'example')} that this driver gave it.")
     show_model_origin(report.judgement.from_simulation)
-    notable = [span for span in session.episodes if span.kind in EPISODES]
-    with st.expander(f"Episodes ({len(notable)}) and measures"):
-        rows = [
-            (EPISODES[s.kind][0], f"{s.start_s // 60:.0f}:{s.start_s % 60:04.1f}", s.end_s - s.start_s) for s in notable
-        ]
-        seconds = {"Seconds": st.column_config.NumberColumn(format="%.1f")}
-        st.dataframe(
-            pd.DataFrame(rows, columns=["Episode", "Start", "Seconds"]), hide_index=True, column_config=seconds
-        )
-        st.caption("Download every measure, ten times a second, with the paper's 20 parameters and any labels.")
+    with st.expander("List of what happened, and download"):
+        _show_episodes([span for span in session.episodes if span.kind in EPISODES])
+        st.caption("The download has a row of face measurements for every tenth of a second, and no pictures.")
         download_table("attention", session.table, f"{key}-measures")
+
+
+def _show_episodes(episodes: list[Span]) -> None:
+    if not episodes:
+        st.markdown("No closed eyes, glances away, yawns or phone calls were found.")
+        return
+    rows = [
+        (EPISODES[s.kind][0], f"{s.start_s // 60:.0f}:{int(s.start_s % 60):02}", s.end_s - s.start_s) for s in episodes
+    ]
+    seconds = {"Seconds": st.column_config.NumberColumn(format="%.1f")}
+    st.dataframe(pd.DataFrame(rows, columns=["What", "Start", "Seconds"]), hide_index=True, column_config=seconds)
 
 
 def _show_figures(report: Report) -> None:
     session, shares = report.session, report.level_shares
     kinds = Counter(span.kind for span in session.episodes)
     lapsed = f"{session.inattentive_s / session.counted_s:.1%}" if session.counted_s else "–"
-    seen = f"A face was in view for {duration(session.observed_s)} of {duration(session.duration_s)}."
+    high_help = f"The share of the {duration(session.observed_s)} with a face in view in which attention was high."
     figures(
-        Figure("High attention", f"{shares['high']:.0%}" if shares else "–", f"It needs sight of the eyes. {seen}"),
+        Figure("High attention", f"{shares['high']:.0%}" if shares else "–", high_help),
         Figure("Eyes off the road", lapsed, LAPSED_HELP),
         Figure("Alerts", f"{len(session.counted_alerts):,}"),
         Figure("Yawns", f"{kinds['yawn']:,}"),
@@ -109,16 +116,16 @@ def _lanes(report: Report) -> list[dict[str, object]]:
     heights = np.ma.masked_invalid(trace.to_numpy(float) / FULL_EYE).round(2).tolist()
     lanes = [
         _lane("Attention", report.levels) | {"tall": True},
-        _lane("Labels", _label_spans(session)),
-        _lane("Fatigue trend", report.judgement.fatigue),
-        {"name": "Eye opening", "trace": heights, "tall": True},
+        _lane("True level" if session.source == "simulated" else "EEG headset", _label_spans(session)),
+        _lane("Fatigue", report.judgement.fatigue),
+        {"name": "Eyes open", "trace": heights, "tall": True},
         *(
             _lane(name, [s for s in session.episodes if s.kind == kind], tone)
             for kind, (name, tone) in EPISODES.items()
         ),
-        _lane("Eyes not seen", _lasting(session.stretches_in(State.EYES_NOT_VISIBLE)), "none"),
-        _lane("Not watched", session.stretches_in(State.NOT_WATCHED), "none"),
-        _lane("Standstill", list(session.standstills), "none"),
+        _lane("Eyes unclear", _lasting(session.stretches_in(State.EYES_NOT_VISIBLE)), "none"),
+        _lane("Camera paused", session.stretches_in(State.NOT_WATCHED), "none"),
+        _lane("Standing still", list(session.standstills), "none"),
         _lane("Alerts", session.alerts, "low"),
     ]
     return [lane for lane in lanes if lane.get("spans") != []]

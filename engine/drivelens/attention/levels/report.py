@@ -1,5 +1,6 @@
 """A whole session, judged: its levels over time, its fatigue trend and its summary."""
 
+import math
 import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -19,7 +20,6 @@ from drivelens.attention.levels.wording import FATIGUE
 from drivelens.attention.watching.alerts import UNJUDGED_S
 from drivelens.attention.watching.blinks import BLINKS_NEED_FPS
 from drivelens.attention.watching.measures import State
-from drivelens.attention.watching.monitor import MAX_FRAME_GAP_S
 from drivelens.attention.watching.session import SAMPLE_HZ, Session
 from drivelens.spans import Span
 
@@ -79,22 +79,24 @@ class Report:
     def cautions(self) -> list[str]:
         """What could not be seen, so that no absence of findings reads as good news."""
         session, said = self.session, []
+        if not session.observed_s:
+            said.append("No face was found, so nothing is known about the driver. Aim the camera at their whole face.")
         if (unwatched_s := session.seconds_in(State.NOT_WATCHED)) >= WORTH_SAYING_S:
             said.append(
-                f"Nobody was watching for {unwatched_s:.0f} of {session.duration_s:.0f} s: the camera was paused, or "
-                f"its frames were over {MAX_FRAME_GAP_S} s apart, which is too slow to judge."
+                f"Nothing was recorded for {unwatched_s:.0f} of the {session.duration_s:.0f} seconds, because the "
+                "camera was paused or its pictures came too slowly."
             )
         if session.frame_rate and session.frame_rate < BLINKS_NEED_FPS:
             said.append(
-                f"At {session.frame_rate:.0f} fps the frames are too slow to count blinks or follow fatigue, which "
-                f"need {BLINKS_NEED_FPS:.0f} fps. Short closures and glances may be missed too."
+                f"Blinks and fatigue were not measured: they need {BLINKS_NEED_FPS:.0f} frames a second, and this "
+                f"recording has {math.floor(10 * session.frame_rate) / 10:g}. Short glances may have been missed too."
             )
         hidden_s = session.seconds_in(State.EYES_NOT_VISIBLE)
         at_a_stretch = any(s.end_s - s.start_s >= UNJUDGED_S for s in session.stretches_in(State.EYES_NOT_VISIBLE))
         if at_a_stretch or hidden_s >= max(WORTH_SAYING_S, session.observed_s / 10):
             said.append(
-                f"The eyes could not be judged for {hidden_s:.0f} of the {session.observed_s:.0f} s with a face in "
-                "view. Sunglasses, glare, hair or poor light can hide closed eyes."
+                f"The eyes were not clearly visible for {hidden_s:.0f} of the {session.observed_s:.0f} seconds with a "
+                "face in view, so they may have been closed. Sunglasses, glare, hair or poor light can hide them."
             )
         return said
 
@@ -118,7 +120,7 @@ class Report:
         levels = ", ".join(f"{level} {share:.0%}" for level, share in self.level_shares.items())
         lines = [
             f"A face was in view for {session.observed_s:.1f} of {session.duration_s:.1f} s.",
-            f"Attention, by a general model: {levels or 'too little was seen to tell'}.",
+            f"Time at each attention level: {levels or 'too little was seen to tell'}.",
             f"Blinks: {len(session.blinks) if session.shows_blinks else 'not counted'}. Alerts: {len(session.alerts)}.",
             *(f"Fatigue at the end: {FATIGUE[span.kind]}." for span in self.judgement.fatigue[-1:]),
             *self.cautions,

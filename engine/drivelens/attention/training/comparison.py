@@ -30,7 +30,7 @@ PAPER_FORM, IMPROVED, LSTM, ON_MEASURES = (
     "FQHNN, paper's form",
     "FQHNN, improved",
     "LSTM",
-    "FQHNN, improved, on measures",
+    "FQHNN, in DriveLens",
 )
 
 Judge = Callable[[Floats], Floats]  # windows to scores
@@ -77,7 +77,7 @@ def compare_methods(
         title = f"{length} {'s' if recordings[0].hz else 'row'} windows"
         progress(index / len(WINDOWS), f"Training on {title}")
         trials = _trials(_windows(known, length), _windows(unseen, length), columns)
-        figures = {f"{name}: {trial.confusion.kappa_band} agreement": _figures(trial) for name, trial in trials.items()}
+        figures = {name: _figures(trial) for name, trial in trials.items()}
         comparisons.append(Comparison(title=title, source=source, split=split, figures=figures))
         evaluations.append(
             Evaluation(

@@ -19,9 +19,9 @@ FIRST_REMINDER_S, LONGEST_REMINDER_S = 10.0, 120.0  # ever rarer, or a driver in
 
 MESSAGES = {
     "eyes_closed": ("Eyes closed", "Wake up", "Wake up and pull over"),
-    "look_away": ("Eyes on the road", "Look at the road now", "No response: pull over"),
+    "look_away": ("Watch the road", "Look at the road now", "Pull over now"),
     "glances": ("Too many glances away",),
-    "phone": ("Hand at your ear: end the call",),
+    "phone": ("Put the phone down",),
     "no_face": ("The camera cannot see your face",),
 }
 

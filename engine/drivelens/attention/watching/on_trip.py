@@ -19,7 +19,7 @@ SHORTEST_MENTION_S = 0.3
 
 ACTIVITIES = {
     "on_road": "eyes on the road",
-    "unjudged": "facing the road, with eyes that could not be judged",
+    "unjudged": "eyes not clearly visible",
     "phone": "a hand at the ear",
     "look_away": "eyes off the road",
     "eyes_closed": "eyes closed",
@@ -64,10 +64,10 @@ def in_words_before(done: Sequence[Span], moment_s: float) -> str:
     near = [span for span in done if span.end_s > moments[-1] and span.start_s < moment_s]
     gravest = [max((s.kind for s in near if s.start_s <= at < s.end_s), key=_KINDS.index, default="") for at in moments]
     if not any(gravest):
-        return f"The camera was not watching in the {BEFORE_EVENT_S:.0f} s before."
+        return f"The camera was not recording in the {BEFORE_EVENT_S:.0f} s before this event."
     said = [
-        f"{ACTIVITIES.get(kind, 'not watched')} for {count / SAMPLE_HZ:.1f} s"
+        f"{ACTIVITIES.get(kind, 'camera paused')} for {count / SAMPLE_HZ:.1f} s"
         for kind, count in Counter(gravest).most_common()
         if kind != "on_road" and count / SAMPLE_HZ >= SHORTEST_MENTION_S
     ]
-    return f"In the {BEFORE_EVENT_S:.0f} s before: {'; '.join(said) or 'eyes on the road'}."
+    return f"In the {BEFORE_EVENT_S:.0f} s before this event: {'; '.join(said) or 'eyes on the road'}."
