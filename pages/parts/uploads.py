@@ -22,7 +22,6 @@ from pages.parts.context import current_store, current_viewer
 from pages.parts.errors import show_error
 from pages.parts.text import plain
 
-MAX_UPLOAD_MB = 500
 MAX_RADIO_CHOICES = 4
 
 Check = Callable[[Path, ReadOptions], object]
@@ -46,7 +45,7 @@ class _Chosen:
 
 
 def choose_files(label: str, key: str, help: str | None = None) -> list[UploadedFile]:
-    return st.file_uploader(label, accept_multiple_files=True, key=key, help=help, max_upload_size=MAX_UPLOAD_MB)
+    return st.file_uploader(label, accept_multiple_files=True, key=key, help=help)
 
 
 def upload_tables(label: str, key: str, check: Check, help: str | None = None) -> Uploads | None:
