@@ -34,14 +34,14 @@ HOME_OF_DRIVERS = "driver"
 
 # By the last part of their address, in the order of the menu: what a manager opens every week comes first.
 SCREENS = {
-    HOME: Screen("pages.fleet", "Fleet", "dashboard", ""),
-    HOME_OF_DRIVERS: Screen("pages.driver", "Driver", "person", "", "My score"),
-    "live": Screen("pages.live", "Live", "share_location", "", "My tracking"),
-    "review": Screen("pages.review", "Review", "fact_check", ""),
-    "trips": Screen("pages.trips", "Trips", "route", "", "My trips"),
-    "vehicles": Screen("pages.vehicles", "Vehicles", "local_shipping", ""),
-    "search": Screen("pages.search", "Who was there?", "travel_explore", ""),
-    "attention": Screen("pages.attention", "Attention", "visibility", "", "Attention"),
+    HOME: Screen("pages.fleet", "Fleet", "dashboard", "Safety"),
+    HOME_OF_DRIVERS: Screen("pages.driver", "Driver", "person", "Safety", "My score"),
+    "review": Screen("pages.review", "Review", "fact_check", "Safety"),
+    "trips": Screen("pages.trips", "Trips", "route", "Safety", "My trips"),
+    "live": Screen("pages.live", "Live", "share_location", "On the road", "My tracking"),
+    "vehicles": Screen("pages.vehicles", "Vehicles", "local_shipping", "On the road"),
+    "search": Screen("pages.search", "Who was there?", "travel_explore", "On the road"),
+    "attention": Screen("pages.attention", "Attention", "visibility", "On the road", "Attention"),
     "import": Screen("pages.imports", "Import", "upload", "Set up", "Import"),
     "policy": Screen("pages.policy", "Policy", "tune", "Set up"),
     "roads": Screen("pages.roads", "Roads", "signpost", "Set up"),
