@@ -48,6 +48,13 @@ def show_tabs(tabs: Mapping[str, Callable[[], None]], key: str, **options: Any) 
                 show()
 
 
+def show_folded(label: str, show: Callable[[], None], key: str, **options: Any) -> None:
+    """An expander whose function runs only while it is open. `options` are those of `st.expander`."""
+    if (fold := st.expander(label, key=key, on_change="rerun", **options)).open:
+        with fold:
+            show()
+
+
 def empty_state(title: str, advice: str, icon: str = "inbox") -> DeltaGenerator:
     """Says that there is nothing here yet and what to do next. Returns a row for the buttons that do it."""
     with st.container(border=True, horizontal_alignment="center"):

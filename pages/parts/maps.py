@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pydeck
+import shapely
 import streamlit as st
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from drivelens.arrays import Floats, runs
-from drivelens.geodesy import EARTH_RADIUS_M, wrap
-from pages.parts.streets import layers_under, map_style, streets_footer
+from drivelens.arrays import Floats, Ints, runs
+from drivelens.geodesy import EARTH_RADIUS_M, to_local, wrap
+from pages.parts.streets import layers_under, lettering, map_style, streets_footer
 from pages.parts.text import WORD_JOINER
 from pages.parts.theme import PRIMARY, channels
 
@@ -20,6 +21,10 @@ Layer = dict[str, Any]  # in deck.gl's JSON form
 
 DECIMALS = 6  # of a degree: about 10 cm
 MAX_ROUTE_POINTS = 4000  # more than a screen can tell apart
+# A route is thinned to these, because a browser with no graphics card takes 40 ms to draw each 1,000 points.
+MAX_CORNERS, MAX_COLOUR_CHANGES = 1000, 400
+MAX_SAMPLED_POINTS = 40_000  # among which its corners are looked for
+FINEST_M = 0.5
 SMALLEST_VIEW_M = 350.0
 WORLD_PX = 512  # the equator's length at zoom 0
 
@@ -49,18 +54,35 @@ def route_layer(
     opacity: float = 1.0,
 ) -> Layer:
     """A line in one colour, or in one for each point. It breaks where the position is unknown."""
-    colours = np.broadcast_to(np.asarray(colour), len(latitude))
-    step = len(latitude) // MAX_ROUTE_POINTS + 1
-    rows = []
-    for start, stop in zip(*runs(np.isfinite(latitude) & np.isfinite(longitude)), strict=True):
-        kept = np.r_[start : stop - 1 : step, stop - 1]
-        points = positions(latitude[kept], longitude[kept])
-        edges = [0, *np.flatnonzero(colours[kept[1:]] != colours[kept[:-1]]) + 1, len(kept)]
+    known = np.isfinite(latitude) & np.isfinite(longitude)
+    colours, (starts, stops) = np.broadcast_to(np.asarray(colour), len(known)), runs(known)
+    kept = np.flatnonzero(known)[:: known.sum() // MAX_SAMPLED_POINTS + 1]
+    if len(kept) > 2:
+        kept = kept[_worth_drawing(latitude[kept], longitude[kept], colours[kept])]
+    kept = np.unique(np.r_[kept, starts, stops - 1])
+    points, rows = positions(latitude[kept], longitude[kept]), []
+    for start, stop in zip(kept.searchsorted(starts), kept.searchsorted(stops), strict=True):
+        own = colours[kept[start:stop]]
+        changes = start + 1 + np.flatnonzero(own[1:-1] != own[:-2])
         rows += [
             {"path": points[first : last + 1], "colour": channels(colours[kept[first]], opacity)}
-            for first, last in pairwise(edges)
+            for first, last in pairwise([start, *changes, stop - 1])
         ]
-    return _paths(rows, getColor="@@=colour", getWidth=width_px)
+    shape = {"widthUnits": "pixels", "capRounded": True, "jointRounded": True, "wrapLongitude": True}
+    return layer("PathLayer", rows, getPath="@@=path", getColor="@@=colour", getWidth=width_px, **shape)
+
+
+def _worth_drawing(latitude: Floats, longitude: Floats, colours: NDArray[np.str_]) -> Ints:
+    """The indexes of a line's corners, and of where its colour changes. A straight stretch needs only its ends."""
+    east, north = to_local(latitude, longitude, latitude[0], longitude[0])
+    line, tolerance_m = shapely.linestrings(east, north, np.arange(len(east))), FINEST_M  # the height is the index
+    while len((line := shapely.simplify(line, tolerance_m, preserve_topology=False)).coords) > MAX_CORNERS:
+        tolerance_m *= 1.5
+    along_m = np.hypot(np.diff(east), np.diff(north)).cumsum()
+    changes = np.flatnonzero(colours[1:] != colours[:-1])
+    stretch = along_m[changes] // max(along_m[-1] / MAX_COLOUR_CHANGES, FINEST_M)
+    lasting = changes[np.diff(stretch, append=np.inf) > 0]  # the last of each stretch is the colour that goes on
+    return np.r_[shapely.get_coordinates(line, include_z=True)[:, 2].astype(int), lasting + 1]
 
 
 def marker_layer(
@@ -94,6 +116,24 @@ def marker_layer(
     )
 
 
+def text_layer(
+    latitude: ArrayLike,
+    longitude: ArrayLike,
+    texts: Sequence[str],
+    offset_px: tuple[int, int] = (0, 0),
+    colour: str | None = None,
+) -> Layer:
+    """Short labels. Without a colour, they have that of the theme, in a halo that lifts them off the map."""
+    rows = [
+        {"position": point, "text": WORD_JOINER + text}
+        for point, text in zip(positions(latitude, longitude), texts, strict=True)
+    ]
+    look = lettering() | ({"getColor": channels(colour), "outlineWidth": 0} if colour else {})
+    return layer(
+        "TextLayer", rows, getPosition="@@=position", getText="@@=text", getPixelOffset=offset_px, getSize=13, **look
+    )
+
+
 def show_map(
     layers: Sequence[Layer],
     fit: tuple[ArrayLike, ArrayLike],
@@ -105,13 +145,15 @@ def show_map(
     """Shows the layers in a view that holds the latitudes and longitudes in `fit`.
 
     Simulated drives get the invented town's streets. `on_pick` is called, before the page reruns, with the id of a
-    clicked marker.
+    clicked marker. Keep the key when only the contents change: a map with a new key is slow to start.
     """
-    under = layers_under(simulated)
+    view = view_of(*fit, height)
+    # deck.gl hands a layer's state to the next with its id, and fails if that one is of another type. Streamlit
+    # forgets what was clicked when the id changes, as it should in a new view.
+    own = [{"id": f"{each['@@type']}-{index}-{hash(tuple(view.values()))}"} | each for index, each in enumerate(layers)]
     scene = {
-        "initialViewState": view_of(*fit, height),
-        # deck.gl hands a layer's state to the next with its id, and fails if that one is of another type.
-        "layers": [{"id": f"{each['@@type']}-{index}"} | each for index, each in enumerate([*under, *layers])],
+        "initialViewState": view,
+        "layers": [*layers_under(simulated), *own],
         "mapStyle": map_style(simulated),
         "mapProvider": "carto",  # names the renderer that needs no key; the style decides what is fetched
         "views": [{"@@type": "MapView", "controller": True, "repeat": True}],
@@ -136,11 +178,6 @@ class _Deck(pydeck.Deck):  # type: ignore[misc]
 
     def to_json(self) -> str:
         return json.dumps(self._scene, separators=(",", ":"))
-
-
-def _paths(rows: list[dict[str, Any]], **properties: Any) -> Layer:
-    shape = {"widthUnits": "pixels", "capRounded": True, "jointRounded": True, "wrapLongitude": True}
-    return layer("PathLayer", rows, getPath="@@=path", **shape, **properties)
 
 
 def view_of(latitudes: ArrayLike, longitudes: ArrayLike, height_px: int) -> dict[str, float]:

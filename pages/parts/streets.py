@@ -25,6 +25,7 @@ AT_JUNCTION_M = 80.0  # simulated drives park up to 50 m from one, and junctions
 ZONE_COLOUR = "#7c6fe0"
 ZONE_NAME_M = 80  # names shrink with the map, so that many zones do not cover it
 BACKGROUNDS = {"light": "#f0f4f7", "dark": "#1a252f"}  # the secondary ones of config.toml
+TEXTS = {"light": "#17232e", "dark": "#e3eaf0"}
 
 # The map's own credit lies under the canvas that routes are drawn on, where its links cannot be clicked.
 ROADS_CREDIT = "© [OpenStreetMap](https://www.openstreetmap.org/copyright) contributors"
@@ -66,6 +67,18 @@ def layers_under(simulated: bool) -> list[dict[str, Any]]:
     return [*([_tile_layer(address)] if address else []), *_zone_layers()]
 
 
+def lettering() -> dict[str, Any]:
+    """For every text on a map. A halo is drawn with the letters, whereas a box would need a shader of its own."""
+    return {
+        "getColor": channels(TEXTS[_theme()]),
+        "outlineColor": channels(BACKGROUNDS[_theme()]),
+        "outlineWidth": 8,
+        "characterSet": "auto",
+        "fontFamily": "sans-serif",
+        "fontSettings": {"sdf": True, "fontSize": 32, "buffer": 6, "radius": 12, "smoothing": 0.2},
+    }
+
+
 def _tile_layer(address: str) -> dict[str, Any]:
     from drivelens.roads.tiles import TILE_PX, ZOOMS
 
@@ -85,11 +98,7 @@ def _tile_layer(address: str) -> dict[str, Any]:
         "getText": "@@=properties.text",
         "getTextAngle": "@@=properties.angle",
         "getTextSize": "@@=properties.size",
-        "textCharacterSet": "auto",
-        "textFontFamily": "sans-serif",
-        "textFontSettings": {"fontSize": 24},  # near the size shown: shrunk from the default of 64, letters break up
-        "textBackground": True,
-        "getTextBackgroundColor": channels(BACKGROUNDS[_theme()], 0.6),
+        "_subLayerProps": {"points-text": {name: value for name, value in lettering().items() if name != "getColor"}},
     }
 
 
@@ -106,13 +115,8 @@ def _zone_layers() -> list[dict[str, Any]]:
     colours = {"getFillColor": channels(ZONE_COLOUR, 0.12), "getLineColor": channels(ZONE_COLOUR, 0.7)}
     outline = {"getPolygon": "@@=polygon", "getLineWidth": 1.5, "lineWidthUnits": "pixels"}
     names = [{"position": np.mean(rings[0][1:], axis=0).tolist(), "text": WORD_JOINER + name} for name, rings in zones]
-    text = {
-        "getPosition": "@@=position",
-        "getText": "@@=text",
-        "getColor": channels(ZONE_COLOUR),
-        "characterSet": "auto",
-    }
-    size = {"getSize": ZONE_NAME_M, "sizeUnits": "meters", "sizeMaxPixels": 13, "fontFamily": "sans-serif"}
+    text = lettering() | {"getPosition": "@@=position", "getText": "@@=text", "getColor": channels(ZONE_COLOUR)}
+    size = {"getSize": ZONE_NAME_M, "sizeUnits": "meters", "sizeMaxPixels": 13}
     return [
         {"@@type": "PolygonLayer", "id": "zones", "data": rows, **colours, **outline},
         {"@@type": "TextLayer", "id": "zone-names", "data": names, **text, **size},
@@ -128,7 +132,7 @@ def streets_footer(map_key: str) -> None:
             "Online map" if has_roads else "Show streets",
             key=key,
             on_change=lambda: show_streets(current_store(), current_viewer(), st.session_state[key]),
-            help="Your browser fetches it from OpenFreeMap, which learns the area you look at but never the route.",
+            help="Loads a street map from OpenFreeMap. That service sees which area you look at, but not your routes.",
         )
         if shown or has_roads:
             st.caption(ONLINE_CREDIT if shown else ROADS_CREDIT, width="content")
