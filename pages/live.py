@@ -16,14 +16,14 @@ from pages.parts.live.live_map import show_live_map
 
 REFRESH_S = 1.5
 MAX_LISTED = 50
-SILENT_MEANS = "No fix for 3 minutes while moving, no report for 3 days, or no position yet."
+SILENT_MEANS = "These lost contact while moving, have sent nothing for 3 days, or have not yet sent a position."
 
 
 def show() -> None:
     viewer = current_viewer()
     fleet = live_fleet(current_store(), viewer, time.time())
     if viewer.manager:
-        heading("Live", "Where each vehicle is now, and what is happening on the way.")
+        heading("Live", "Where each vehicle is now. Click one to see its route.")
         show_sample_drive(fleet)
     else:
         heading("My tracking", "What your manager sees of your vehicle now.")
@@ -69,4 +69,4 @@ def _show_fleet(outline: tuple[bool, ...]) -> None:
             show_vehicle(fleet, chosen, trips, destinations, now)
         else:
             show_vehicles(listed.head(MAX_LISTED), len(listed), trips, destinations or {}, now)
-    show_feed(fleet, {key: trip for key, trip in trips.items() if chosen in (None, key)}, now)
+    show_feed(fleet, {key: trip for key, trip in trips.items() if chosen in (None, key)}, chosen, now)

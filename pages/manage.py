@@ -1,26 +1,26 @@
-"""Who drove what, what is private, and what is kept."""
+"""The fleet's records and connections, a tab for each."""
 
 from pages.parts.context import current_viewer
 from pages.parts.layout import heading, show_tabs
 from pages.parts.live import devices_tab
-from pages.parts.manage import manage_alerts, manage_data, manage_people, manage_staff_list, manage_tokens, manage_trips
+from pages.parts.manage import alerts, data, imports, people, staff_list, tokens, trips
 
 SECTIONS = {
-    "To decide": manage_trips.show_queues,
-    "Trips": manage_trips.show_trips,
-    "Drivers": manage_people.show_drivers,
-    "Vehicles": manage_people.show_vehicles,
-    "Groups": manage_people.show_groups,
-    "Spreadsheet": manage_staff_list.show_staff_list,
+    "To decide": trips.show_queues,
+    "Trips": trips.show_trips,
+    "Drivers": people.show_drivers,
+    "Vehicles": people.show_vehicles,
+    "Groups": people.show_groups,
+    "Spreadsheet": staff_list.show_staff_list,
     "Devices": devices_tab.show_devices,
-    "Imports": manage_data.show_imports,
-    "Alerts": manage_alerts.show_alerts,
-    "Data": manage_data.show_data,
-    "API": manage_tokens.show_tokens,
+    "Imports": imports.show_imports,
+    "Alerts": alerts.show_alerts,
+    "Data": data.show_data,
+    "API": tokens.show_tokens,
 }
 
 
 def show() -> None:
     current_viewer().require_manager()
-    heading("Manage", "Who drove what, what is private, and what is kept.")
+    heading("Manage", "Assign trips, edit drivers and vehicles, connect devices and set up alerts.")
     show_tabs(SECTIONS, "section", bind="query-params")

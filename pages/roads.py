@@ -1,6 +1,5 @@
 """The roads that trips are checked against, the manager's zones, and corrected limits."""
 
-from pages.parts.actions import show_outcome
 from pages.parts.context import current_viewer
 from pages.parts.layout import heading, show_tabs
 from pages.parts.roads.corrections import show_corrections
@@ -14,6 +13,5 @@ SECTIONS = {"Regions": show_regions, "Zones": show_zones, "Corrections": show_co
 def show() -> None:
     current_viewer().require_manager()
     heading("Roads", "The speed limits and street names that trips are checked against.")
-    show_outcome()
     show_matching()
     show_tabs(SECTIONS, "section", bind="query-params")

@@ -1,6 +1,7 @@
 """Answering a complaint: who passed a place at a time, and how fast."""
 
 from datetime import datetime, time, tzinfo
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,14 +39,24 @@ def show() -> None:
         _show_answer(find_passings(store, viewer, place, since, until), place, zone)
 
 
+def _kept(name: str) -> dict[str, Any]:
+    """Options that keep a field in the address, so that a search outlasts a reload and can be sent as a link."""
+    return {"key": name, "bind": "query-params"}
+
+
 def _ask_time(zone: tzinfo) -> tuple[float | None, float | None]:
     driven = driven_days(current_store(), current_viewer(), zone)
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
-        day = st.date_input("Day", driven.last if driven else "today", EARLIEST, LATEST, format="YYYY-MM-DD")
-        about = st.time_input("At about", None, help=f"{clock_name(zone)}. Leave it empty for the whole day.", step=300)
-        margin_s = st.selectbox("Give or take", MARGINS_S, 1, duration, disabled=about is None)
-        if st.toggle("Any day"):
-            return None, None
+        spans = ("One day", "Any day")
+        any_day = st.segmented_control("When", spans, default=spans[0], required=True, **_kept("when")) == spans[1]
+        last, hint = driven.last if driven else "today", f"{clock_name(zone)}. Leave it empty for the whole day."
+        day = st.date_input("Day", last, EARLIEST, LATEST, format="YYYY-MM-DD", disabled=any_day, **_kept("day"))
+        about = st.time_input("At about", None, help=hint, step=300, disabled=any_day, **_kept("at"))
+        margin_s = st.selectbox(
+            "Give or take", MARGINS_S, 1, duration, disabled=any_day or not about, **_kept("margin")
+        )
+    if any_day:
+        return None, None
     if not isinstance(about, time):
         return Period(day, day, zone).since, Period(day, day, zone).until
     moment = datetime.combine(day, about, zone).timestamp()
@@ -55,13 +66,14 @@ def _ask_time(zone: tzinfo) -> tuple[float | None, float | None]:
 def _ask_place() -> Place | None:
     kinds = ("Street", "Zone", "Point on the map")
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    kind = row.segmented_control("Where", kinds, default=kinds[0], required=True)
+    kind = row.segmented_control("Where", kinds, default=kinds[0], required=True, **_kept("where"))
     if kind == "Street":
-        text = row.text_input("Street", placeholder="Type a street's name, or part of it", label_visibility="collapsed")
+        hint = "Type a street's name, or part of it"
+        text = row.text_input("Street", placeholder=hint, label_visibility="collapsed", **_kept("street"))
         return Named(text) if text.strip() else None
     if kind == "Zone":
         if names := [held.zone.name for held in list_zones(current_store(), current_viewer())]:
-            return Named(row.selectbox("Zone", names, label_visibility="collapsed"), zone=True)
+            return Named(row.selectbox("Zone", names, label_visibility="collapsed", **_kept("zone")), zone=True)
         link_to("roads", "You have no zones yet. Draw one on the Roads page.")
         return None
     radius_m = row.selectbox("Within", RADII_M, 1, "{} m".format, width=150)
@@ -76,17 +88,15 @@ def _show_answer(found: Passings, place: Place, zone: tzinfo) -> None:
     elif found.trips > found.unsearchable:
         _show_nothing(found, place)
     elif not found.trips:
-        st.info("No trip was under way in that time.")
+        st.info("No trip was under way at that time.")
     if found.searched_from is not None:
         since = Formats.moment(found.searched_from, zone)
-        st.warning(f"Only trips that began after {since} were searched. Choose a day or a time to see earlier ones.")
+        st.warning(f"The search stopped at {since}. To look further back, narrow the day or time.")
     if found.unsearchable and isinstance(place, Point):
-        st.warning(f"{counted(found.unsearchable, 'trip')} of that time could not be searched, for lack of positions.")
+        st.warning(f"{counted(found.unsearchable, 'trip')} could not be searched, having no GPS positions.")
     elif found.unsearchable:
         trips = counted(found.unsearchable, "trip")
-        st.warning(
-            f"{trips} of that time could not be searched by name, since they lie off your maps. Try a point instead."
-        )
+        st.warning(f"{trips} ran where you have no map. To search those too, use **Point on the map**.")
         link_to("roads", "Add a map")
 
 
@@ -94,12 +104,12 @@ def _show_nothing(found: Passings, place: Place) -> None:
     """A name that is spelled unlike the map's finds nothing either, which must not clear a driver."""
     trips = counted(found.trips - found.unsearchable, "trip")
     if not isinstance(place, Named) or place.zone:
-        st.info(f"Nothing passed there, in {trips} of that time.")
+        st.info(f"No vehicle passed there. We searched {trips}.")
         return
     advice = "Check the spelling, and leave out the house number and the town."
     if found.likely_meant:
         advice += f" Streets with a similar name: {listed([f'**{plain(name)}**' for name in found.likely_meant])}."
-    st.info(f"In {trips} of that time, no street has “{plain(place.text)}” in its name. {advice}")
+    st.info(f"We searched {trips}, and found no street with “{plain(place.text)}” in its name. {advice}")
 
 
 def _show_table(table: pd.DataFrame, zone: tzinfo) -> None:
@@ -111,22 +121,24 @@ def _show_table(table: pd.DataFrame, zone: tzinfo) -> None:
         "within the limit": (speed <= limit) & ~sparse,
         "within the limit on average": (speed <= limit) & sparse,
     }
-    verdicts["with no known limit or speed"] = speed.isna() | limit.isna()
+    verdicts["where the limit or speed is unknown"] = speed.isna() | limit.isna()
     parts = [f"{rows.sum():,} {words}" for words, rows in verdicts.items() if rows.any()]
-    st.subheader(f"{counted(len(table), 'passing')}: {listed(parts)}", anchor=False)
+    st.subheader(f"Vehicles passed {counted(len(table), 'time')}", anchor=False)
+    st.markdown(f"{listed(parts)}.")
     ends = [f"{local_time(at, zone):%H:%M}" for at in table["started_at"] + table["end_s"]]
     starts = [formats.moment(at, zone) for at in table["at"]]
-    marks = {"sparse": "Average speed", "passenger": "Marked as a passenger", "simulated": "Simulated"}
+    marks = {"passenger": "Marked as a passenger", "simulated": "Simulated"}
     columns = {
         "When": [start if start.endswith(end) else f"{start}–{end}" for start, end in zip(starts, ends, strict=True)],
         "Vehicle": table["vehicle"],
         "Driver": table["driver"],
         "Where": table["name"].replace("", None),
-        "Top speed": speed,
+        "Speed": speed,
+        "Speed is": np.where(sparse, "an average", "the highest"),
         "Limit": [
-            "Unknown" if np.isnan(one) else "None" if np.isinf(one) else f"{one:.0f} {formats.speed_unit} ({source})"
-            for one, source in zip(limit, table["source"], strict=True)
+            "Unknown" if np.isnan(one) else "None" if np.isinf(one) else formats.speed(one) for one in table["limit"]
         ],
+        "Limit is": table["source"].where(limit.notna()).replace({"zone": "a zone's", "correction": "corrected"}),
         "Over by": (speed - limit).where(speed > limit),
         "Note": [", ".join(np.compress(flags, list(marks.values()))) for flags in table[list(marks)].to_numpy(bool)],
         "Trip": [
@@ -134,11 +146,12 @@ def _show_table(table: pd.DataFrame, zone: tzinfo) -> None:
             for trip_id, since_s, until_s in table[["trip_id", "start_s", "end_s"]].clip(0).astype(int).to_numpy()
         ],
     }
-    in_units = st.column_config.NumberColumn(format=f"%.0f {formats.speed_unit}")
-    config = {"Top speed": in_units, "Over by": in_units, "Trip": st.column_config.LinkColumn(display_text="Open")}
-    st.dataframe(pd.DataFrame(columns), hide_index=True, column_config=config, placeholder="–")
+    in_units = st.column_config.NumberColumn(format=f"%.0f {formats.speed_unit}", alignment="left")
+    config = {"Speed": in_units, "Over by": in_units, "Trip": st.column_config.LinkColumn(display_text="Open")}
+    shown = pd.DataFrame(columns).drop(columns=[] if any(columns["Note"]) else "Note")
+    st.dataframe(shown, hide_index=True, column_config=config, placeholder="–")
     if table["sparse"].any():
         st.caption(
-            "**Average speed:** that log has few fixes. The streets between them are inferred, and the vehicle may "
-            "have gone faster or slower at that place."
+            "A speed is **an average** when the vehicle seldom reported its position. It may have gone faster or "
+            "slower at that place, and its route between two positions is our best guess."
         )

@@ -1,6 +1,7 @@
 """Every vehicle: when it last reported, how far it went and who drove it."""
 
 import time
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -21,7 +22,7 @@ from pages.parts.manage.choosing import select_rows
 from pages.parts.manage.rosters import edit_roster, offer_assigning
 from pages.parts.text import counted, plain
 
-LEAD = "When each last reported, how far it went and who drives it."
+LEAD = "When each vehicle last reported, how far it went and who drives it."
 
 
 def show() -> None:
@@ -38,13 +39,13 @@ def show() -> None:
         pick_days(period)
     _warn(states, period)
     offer_assigning()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Click a vehicle to set its usual driver and shifts. Private trips are left out.", width="stretch")
+        link_to("manage", "Load shifts from a spreadsheet", "table", section="Spreadsheet")
     for vehicle_id in _show_list(states.sort_values("quiet", ascending=False, kind="stable"), period):
         with st.card(f"Who drives {plain(states.at[vehicle_id, 'name'])}", height="content"):
             edit_roster(vehicle_id)
             link_to("trips", "Its trips", vehicle=vehicle_id, **days_in_address())
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Pick a vehicle to set its usual driver and shifts. Private trips are left out.", width="stretch")
-        link_to("manage", "Load them from a spreadsheet", "table", section="Spreadsheet")
 
 
 def _warn(states: pd.DataFrame, period: Period) -> None:
@@ -69,5 +70,6 @@ def _show_list(states: pd.DataFrame, period: Period) -> list[int]:
         "Drivers": [", ".join(filter(None, both)) for both in zip(use["drivers"].fillna(""), unassigned, strict=True)],
         "New trips go to": [roster_in_words(rosters.get(one, Roster())) or None for one in states.index],
     }
-    config = {"Distance": st.column_config.NumberColumn(format=f"%,.0f {formats.distance_unit}")}
+    number = partial(st.column_config.NumberColumn, alignment="left")
+    config = {"Distance": number(format=f"%,.0f {formats.distance_unit}"), "Trips": number(format="%,d")}
     return select_rows(pd.DataFrame(columns), "vehicles", config)

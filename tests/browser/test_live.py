@@ -28,7 +28,7 @@ def test_a_manager_connects_a_phone_and_watches_it_move_brake_hard_and_finish_it
     cruising_s = float(fixes.time[fixes.speed > 0.97 * fixes.speed.max()][-1]) - 10
     drive = replace(senders.drive(), origin=datetime.fromtimestamp(round(time.time() - cruising_s), UTC))
     senders.send_to(server, drive.between(0, cruising_s), token)
-    expect(page.get_by_text("Its first fix has arrived.")).to_be_visible()
+    expect(page.get_by_text("Its first position has arrived.")).to_be_visible()
     open_screen(page, "Live")
     expect(metric(page, "Moving")).to_have_text("1")
     line = page.locator(".st-key-live-vehicles a.line")

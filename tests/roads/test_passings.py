@@ -128,10 +128,9 @@ def test_the_screen_answers_a_complaint():
     store = open_store()
     add_roads(store)
     add_drive(store, kmh=72)
-    screen = Screen("search")
-    screen.app.text_input[0].set_value("mill").run()
-    assert "1 passing: 1 over the limit" in screen.text
-    assert screen.app.dataframe[0].value["Limit"].tolist() == ["50 km/h (posted)"]
+    screen = Screen("search", street="mill")
+    assert "1 over the limit" in screen.text
+    assert screen.app.dataframe[0].value[["Limit", "Limit is"]].to_numpy().tolist() == [["50 km/h", "posted"]]
 
 
 def test_an_average_between_sparse_fixes_is_no_proof_of_speeding():
@@ -141,4 +140,4 @@ def test_an_average_between_sparse_fixes_is_no_proof_of_speeding():
     add(store, Recording(MONDAY, replace(fixes, speed=fixes.speed * np.nan)))
     screen = Screen("search")
     screen.app.text_input[0].set_value("mill").run()
-    assert "1 passing: 1 possibly over the limit" in screen.text
+    assert "1 possibly over the limit" in screen.text

@@ -179,7 +179,7 @@ def test_an_uploaded_file_is_imported_once_and_a_bad_one_says_why(fleet):
 
 @on_sqlite
 def test_a_token_made_on_the_dashboard_is_shown_once_and_works():
-    page = AppTest.from_string("from pages.parts.manage.manage_tokens import show_tokens; show_tokens()")
+    page = AppTest.from_string("from pages.parts.manage.tokens import show_tokens; show_tokens()")
     page.run(timeout=120).text_input[0].set_value("Payroll")
     next(button for button in page.button if button.label == "Make the token").click().run(timeout=120)
     assert client_with(page.code[0].value).get("/drivers").status_code == 200

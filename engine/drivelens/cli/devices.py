@@ -14,6 +14,7 @@ from drivelens.live.apps import APPS, FOLDER, OFFERED, OTHER, setup_of
 DASHBOARD = "http://127.0.0.1:8501"
 
 devices = typer.Typer(help="Connect phones, trackers and folders that trips arrive from.", no_args_is_help=True)
+Name = Annotated[str, typer.Argument(help="As `drivelens devices list` shows it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the token and address as JSON.")]
 
 
@@ -21,12 +22,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the token and addres
 def add(
     name: Annotated[str, typer.Argument(help="Such as: Van 3's phone.")],
     app: Annotated[str, typer.Option(help=f"What sends the reports: {', '.join(OFFERED)}.")] = OTHER,
-    vehicle: Annotated[str | None, typer.Option(help="By default, a vehicle of the device's name.")] = None,
+    vehicle: Annotated[str | None, typer.Option(help="By default, a vehicle named after the device.")] = None,
     driver: Annotated[str | None, typer.Option(help="Whose trips these are.")] = None,
     folder: Annotated[Path | None, typer.Option(help="Import the files that appear in this folder.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a new device's token, address and steps. The token cannot be shown again."""
+    """Add a device, and print its token and how to set it up. The token cannot be shown again."""
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.devices import add_device
 
@@ -60,7 +61,7 @@ def _print_setup(app: str, token: str | None, as_json: bool) -> None:
 
 @devices.command("list")
 def show() -> None:
-    """Name each device, with its last report."""
+    """List the devices, and when each last reported."""
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.devices import list_devices, status_of
     from drivelens.services.live.fleet import hidden_vehicles
@@ -75,8 +76,8 @@ def show() -> None:
 
 
 @devices.command()
-def revoke(name: str) -> None:
-    """End a device's token at once. Its trips stay."""
+def revoke(name: Name) -> None:
+    """Stop a device from reporting, by revoking its token. Its trips stay."""
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.devices import device_named, revoke_device
 
@@ -85,7 +86,7 @@ def revoke(name: str) -> None:
 
 
 @devices.command()
-def renew(name: str, as_json: AsJson = False) -> None:
+def renew(name: Name, as_json: AsJson = False) -> None:
     """Print a new token for a device. Its earlier one stops working."""
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.devices import device_named, list_devices, renew_token
@@ -96,7 +97,7 @@ def renew(name: str, as_json: AsJson = False) -> None:
 
 
 @devices.command()
-def remove(name: str) -> None:
+def remove(name: Name) -> None:
     """Disconnect a device, or stop watching a folder. Its trips stay."""
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.devices import device_named
@@ -112,7 +113,7 @@ def listen(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 5055,
     address: Annotated[str | None, typer.Option(help="Where devices reach it: https://gps.example.com.")] = None,
 ) -> None:
-    """Take devices' reports, and serve nothing else. It needs no sign-in. Put TLS in front of it."""
+    """Receive devices' reports without exposing the dashboard. On the internet, put an HTTPS proxy in front."""
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.devices import set_public_address
     from drivelens.serving import listener

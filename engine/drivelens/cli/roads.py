@@ -22,7 +22,7 @@ roads = typer.Typer(help="Roads, street names and speed limits from OpenStreetMa
 def add(
     extract: Annotated[Path, typer.Argument(help="An OpenStreetMap extract, such as andorra.osm.pbf.")],
     name: Annotated[
-        str | None, typer.Option(help="By default, from the file's. It replaces a region of that name.")
+        str | None, typer.Option(help="By default, the file's name. A region with the same name is replaced.")
     ] = None,
 ) -> None:
     """Add a region's roads, and check the stored trips there against its speed limits."""
@@ -37,11 +37,11 @@ def add(
 
 @roads.command("list")
 def list_held() -> None:
-    """List the regions that are held."""
+    """List the regions that have been added."""
     from drivelens.services import open_store
     from drivelens.services.roads import list_regions
 
-    print("\n".join(map(_described, list_regions(open_store()))) or "No roads are held.")
+    print("\n".join(map(_described, list_regions(open_store()))) or "No roads yet: see `drivelens roads add`.")
 
 
 @roads.command()
@@ -59,7 +59,8 @@ def remove(name: Annotated[str, typer.Argument(help="As `drivelens roads list` s
 
 def _described(region: "HeldRegion") -> str:
     road_km, posted_km = region.summary.road_km, region.summary.posted_km
-    return printable(f"{region.name}: {road_km:,.0f} km of roads, {posted_km / road_km:.0%} with a posted limit")
+    facts = f"{road_km:,.0f} km of roads, {posted_km / road_km:.0%} with a posted limit"
+    return printable(f"{region.name}: {'its map is missing or damaged, so add it again' if region.lost else facts}")
 
 
 def _score_again() -> None:

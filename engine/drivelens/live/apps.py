@@ -94,7 +94,7 @@ def _traccar_server(routes: str, token: str) -> Setup:
     entries |= {"retry.count": "15", "retry.limit": "100000"}  # Traccar would drop all but 100 positions in an outage
     steps = (
         "Add these entries to traccar.xml, and restart Traccar.",
-        "Each of its trackers appears here with its first position, in a vehicle of its name.",
+        "Each tracker appears in DriveLens when it first reports, in a vehicle with the tracker's name.",
     )
     lines = (f"<entry key='forward.{key}'>{value}</entry>" for key, value in entries.items())
     return Setup(address, None, steps, "\n".join(lines))
@@ -103,8 +103,8 @@ def _traccar_server(routes: str, token: str) -> Setup:
 def _other(routes: str, token: str) -> Setup:
     address = f"{routes}/osmand?id={token}"
     steps = (
-        "Send each fix to the address, adding lat, lon, timestamp and speed as a query or a form.",
-        "Add speed_unit=m/s, knots, km/h or mph. Without it, the distances between fixes settle the unit.",
+        "Send each position to the address, adding lat, lon, timestamp and speed as a query or a form.",
+        "Add speed_unit=m/s, knots, km/h or mph. Without it, DriveLens works out the unit from the route.",
         "The token also works at /owntracks and /sensorlogger in place of /osmand.",
     )
     return Setup(address, address, steps)

@@ -105,7 +105,7 @@ def _checked_folder(store: Store, viewer: Viewer, folder: Path | None) -> str:
     if folder is None or not (path := folder.expanduser().resolve()).is_dir():
         raise DriveLensError(f"There is no folder {folder}." if folder else "Name the folder to watch.")
     if store.home.is_relative_to(path) or path.is_relative_to(store.home):
-        raise DriveLensError("Watch a folder of its own, apart from DriveLens's data folder.")
+        raise DriveLensError("Choose a folder that neither holds DriveLens's data folder nor lies inside it.")
     return str(path)
 
 
@@ -212,5 +212,5 @@ def set_public_address(store: Store, viewer: Viewer, address: str) -> None:
     except ValueError:
         plain = False
     if address and not (plain and parts.scheme in ("http", "https")):
-        raise DriveLensError("Give an address such as https://track.example.com, with nothing after its path.")
+        raise DriveLensError("Give a plain address such as https://track.example.com, with no ? or # in it.")
     set_setting(store, viewer, ADDRESS, address or None)

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, select
 
+from drivelens.arrays import Floats
 from drivelens.errors import DriveLensError
 from drivelens.jobs.runner import Job, Workspace, start_job
 from drivelens.progress import Progress, part_of, quietly
@@ -179,35 +180,35 @@ def find_offers(store: Store, viewer: Viewer, trip_id: int | None = None) -> "tu
     viewer.require_manager()
     query = select(routes.c.points).select_from(trips.join(passages).join(routes)).where(scorable(viewer))
     query = query.where(WITHOUT_ROADS if trip_id is None else trips.c.id == trip_id)
-    with store.reading() as connection:
-        packed = connection.scalars(query.order_by(trips.c.started_at.desc()).limit(TRIPS_ASKED_ABOUT))
-        found = [np.frombuffer(points, POINT) for points in packed if points]
-    if not found:
-        raise DriveLensError("No trip is waiting for roads. Import trips first, or upload an extract.")
-    thinned = [points[np.linspace(0, len(points) - 1, POINTS_ASKED_ABOUT).astype(int)] for points in found]
-    return offers_for([np.column_stack([each["longitude"], each["latitude"]]).astype(float) for each in thinned]), len(
-        found
-    )
+    if not (found := _latest_lines(store, query, TRIPS_ASKED_ABOUT)):
+        raise DriveLensError("No trip needs a map. Import trips first, or upload a map.")
+    thinned = [line[np.linspace(0, len(line) - 1, POINTS_ASKED_ABOUT).astype(int)] for line in found]
+    return offers_for(thinned), len(found)
 
 
 def recent_routes(store: Store, viewer: Viewer) -> list[list[list[float]]]:
     """Longitudes and latitudes of the latest trips, to draw zones by. No private trip is among them."""
-    query = select(routes.c.points).join_from(trips, routes).where(scorable(viewer)).order_by(trips.c.started_at.desc())
+    found = _latest_lines(store, select(routes.c.points).join_from(trips, routes).where(scorable(viewer)), ROUTES_SHOWN)
+    return [line[:: len(line) // POINTS_SHOWN + 1].round(5).tolist() for line in found]
+
+
+def _latest_lines(store: Store, query: Select[Any], count: int) -> list[Floats]:
+    """Longitudes and latitudes, for a query of routes' points."""
     with store.reading() as connection:
-        found = [np.frombuffer(points, POINT) for points in connection.scalars(query.limit(ROUTES_SHOWN)) if points]
-    thinned = [points[:: len(points) // POINTS_SHOWN + 1] for points in found]
-    return [np.column_stack([each["longitude"], each["latitude"]]).astype(float).round(5).tolist() for each in thinned]
+        packed = connection.scalars(query.order_by(trips.c.started_at.desc()).limit(count))
+        found = [np.frombuffer(points, POINT) for points in packed if points]
+    return [np.column_stack([each["longitude"], each["latitude"]]).astype(float) for each in found]
 
 
 def places_to_start(store: Store, recent: list[list[list[float]]]) -> dict[str, tuple[float, float]]:
-    """Longitudes and latitudes by name: where most of those routes begin, each zone, and each region's middle."""
-    places = {}
+    """Longitudes and latitudes by name: where many of those routes begin, each zone, and each region's middle."""
+    places, atlas = {}, stored_atlas(store)
     if recent:
         starts = np.array([route[0] for route in recent])
-        busiest = (np.abs(starts[:, None] - starts).max(axis=2) < SAME_PLACE).sum(axis=1).argmax()
-        places["Where most recent trips begin"] = tuple(starts[busiest].tolist())
-    zones = stored_atlas(store).zones
-    boxes = [(zone.name, zone.box) for zone in zones.all] if zones else []
+        nearby = (np.abs(starts[:, None] - starts).max(axis=2) < SAME_PLACE).sum(axis=1)
+        mapped = [bool(atlas.name_at(latitude, longitude)) for longitude, latitude in starts]  # so that streets show
+        places["Where many trips begin"] = tuple(starts[np.lexsort((nearby, mapped))[-1]].tolist())
+    boxes = [(zone.name, zone.box) for zone in atlas.zones.all] if atlas.zones else []
     for name, (west, south, east, north) in [*boxes, *((one.name, one.summary.box) for one in list_regions(store))]:
         places[name] = ((west + east) / 2, (south + north) / 2)
     return places

@@ -32,12 +32,12 @@ def _start(store: Store, viewer: Viewer) -> None:
 def offer_devices() -> None:
     viewer = current_viewer()
     if not viewer.manager:
-        empty_state("Nothing tracks you", "No phone or tracker is connected in your name.", "location_off")
+        empty_state("You are not being tracked", "No phone or tracker is connected in your name.", "location_off")
     elif (job := latest_job(current_store(), viewer, JOB_KIND)) and job.running:
         empty_state("The sample fleet is setting out", "Its vehicles appear here in a few seconds.", "local_shipping")
     else:
         advice = "Connect a phone or tracker, and its trips arrive by themselves. Or watch a simulated fleet first."
-        with empty_state("No vehicle reports yet", advice, "share_location"):
+        with empty_state("No vehicles are tracked yet", advice, "share_location"):
             if st.button("Connect a device", type="primary", icon=":material/add:"):
                 go_to("manage", section="Devices")
             action_button(DRIVE, _start, icon=":material/local_shipping:")

@@ -32,6 +32,7 @@ from pages.parts.manage.choosing import choose_id, select_rows
 from pages.parts.text import plain
 
 PROBLEM_SHOWN_S = 7 * 86_400
+NONE_YET = "No devices yet. Add a phone or tracker, and its trips arrive by themselves and show on the Live screen."
 
 
 def show_devices() -> None:
@@ -39,9 +40,8 @@ def show_devices() -> None:
     listing, editor = st.columns([3, 2], gap="medium")
     with listing:
         show_setup()
+        st.caption("Click a device to change or remove it." if len(devices) else NONE_YET)
         chosen = select_rows(_table(devices, now), "devices") if len(devices) else []
-        lead = "Pick a device to change or remove it." if len(devices) else "No devices yet."
-        st.caption(f"{lead} A connected phone or tracker brings its trips by itself, and shows on the Live screen.")
         _show_address()
     with editor:
         for device_id in chosen:
@@ -63,13 +63,18 @@ def _table(devices: pd.DataFrame, now: float) -> pd.DataFrame:
 def _show_form() -> None:
     store, viewer = current_store(), current_viewer()
     with st.container(border=True):
-        app = st.selectbox("New device", OFFERED, format_func=lambda key: APPS[key].title, key="new-device-app")
+        app = st.selectbox(
+            "New device: which app sends its position?",
+            OFFERED,
+            format_func=lambda key: APPS[key].title,
+            key="new-device-app",
+        )
         with st.form(fresh("add-device", "devices"), border=False):
             name = st.text_input("Name", placeholder="Such as: Van 3's phone")
             folder = st.text_input("Folder on the server") if app == FOLDER else ""
             vehicle = driver = None
             if app != TRACCAR_SERVER:
-                unnamed = "As its files say" if app == FOLDER else "A new one of the device's name"
+                unnamed = "The one named in each file" if app == FOLDER else "A new vehicle with this name"
                 vehicle = _name_box("Vehicle", list_vehicles(store, viewer), unnamed)
                 driver = _name_box("Driver", list_drivers(store, viewer), "The vehicle's usual driver")
 
@@ -89,8 +94,8 @@ def _name_box(label: str, named: pd.DataFrame, unnamed: str) -> str | None:
 def _show_address() -> None:
     saved = public_address(current_store())
     with st.expander("Where devices reach DriveLens"), st.form("devices-address", border=False):
-        address = st.text_input("Address", saved or "", placeholder="This dashboard's own")
-        st.caption("It goes into new devices' addresses and QR codes. Those that are set up already keep theirs.")
+        address = st.text_input("Address", saved or "", placeholder="The same as this dashboard's")
+        st.caption("New devices are told to send their reports here. Devices that are already set up do not change.")
         if st.form_submit_button("Save the address"):
             act(partial(set_public_address, address=address), "Saved.")
 
@@ -102,7 +107,7 @@ def _edit(device_id: int, device: dict[Any, Any], now: float) -> None:
     if "folder" in device:
         st.caption(f"It watches {plain(device['folder'])}.")
     if "speed_unit" in device:
-        st.caption(f"Speeds that name no unit are read in {device['speed_unit']}, and checked against the route.")
+        st.caption(f"Its routes show that it sends its speed in {device['speed_unit']}.")
     if app.carried:
         _reassign(device_id, device)
         show_hours(int(device["vehicle_id"]))
@@ -114,7 +119,7 @@ def _edit(device_id: int, device: dict[Any, Any], now: float) -> None:
         if app.carried:
             pause_button(device_id, device["paused"])
         renewing = app.setup and st.button("New token", key=fresh("renew-device"))
-        revoking = app.setup and not device["revoked"] and st.button("Revoke", key=fresh("revoke-device"))
+        revoking = app.setup and not device["revoked"] and st.button("Revoke token", key=fresh("revoke-device"))
         removing = st.button("Remove", key=fresh("remove-device"))
     if renewing:
         confirm("Make a new token?", f"**{name}** cannot report until it is set up again.", "Make it", renew)

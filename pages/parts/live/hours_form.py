@@ -1,6 +1,5 @@
 """Setting a vehicle's working hours."""
 
-import calendar
 from datetime import time
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -8,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import streamlit as st
 
 from drivelens.live.hours import WorkingHours
+from drivelens.roster import WEEKDAYS
 from drivelens.services import Store, Viewer
 from drivelens.services.people import list_vehicles
 from drivelens.services.policies import fleet_zone
@@ -29,8 +29,10 @@ def show_hours(vehicle_id: int) -> None:
     hours = saved or WorkingHours(weekdays=frozenset(range(5)), start=time(7), end=time(18), zone=ZoneInfo(zone))
     summary = f"{hours.start:%H:%M} to {hours.end:%H:%M}" if saved else "at all times"
     with st.expander(f"Working hours: {summary}"), st.form(fresh(f"hours-{vehicle_id}"), border=False):
-        st.caption("Outside them the vehicle is not shown live, and a trip that begins then is private.")
-        days = st.pills("Days", range(7), selection_mode="multi", default=sorted(hours.weekdays), format_func=_day_name)
+        st.caption("Outside these hours the vehicle is hidden on Live, and trips that begin then are private.")
+        days = st.pills(
+            "Days", range(7), selection_mode="multi", default=sorted(hours.weekdays), format_func=WEEKDAYS.__getitem__
+        )
         with st.container(horizontal=True):
             start, end = st.time_input("From", hours.start), st.time_input("Until", hours.end)
         zone = st.selectbox("Time zone", _zones(), _zones().index(str(hours.zone)))
@@ -46,7 +48,3 @@ def show_hours(vehicle_id: int) -> None:
         if saving or clearing:
             typed = WorkingHours(weekdays=frozenset(days), start=start, end=end, zone=ZoneInfo(zone))
             act(lambda store, viewer: save(store, viewer, typed if saving else None), "Saved, for trips from now on.")
-
-
-def _day_name(day: int) -> str:
-    return calendar.day_abbr[day]

@@ -9,7 +9,7 @@ from drivelens.behaviours.registry import LABELS
 from drivelens.live.under_way import Findings
 from drivelens.services.devices import ago
 from drivelens.services.live.destinations import Destination
-from drivelens.services.live.fleet import MOVING, STATES, just_ended
+from drivelens.services.live.fleet import MOVING, PAUSED, PRIVATE, SILENT, STATES, just_ended
 from drivelens.services.live.long_driving import driving_too_long
 from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import Formats, current_formats, duration
@@ -30,6 +30,11 @@ from pages.parts.theme import COLOURS, NEUTRAL
 
 MAX_LINES = 12
 ENDED_WITHIN_S = 12 * 3600
+NO_TRIP = {
+    SILENT: "Its device is not reporting a position, so DriveLens cannot tell whether it is being driven.",
+    PAUSED: "Tracking is paused.",
+    PRIVATE: "It is outside its working hours, or its last trip was private.",
+}
 
 
 def listed_first(fleet: pd.DataFrame, search: str) -> pd.DataFrame:
@@ -41,7 +46,7 @@ def listed_first(fleet: pd.DataFrame, search: str) -> pd.DataFrame:
 
 def _line(vehicle: Any, trip: Findings | None, likely: list[Destination], units: Formats, now: float) -> dict[str, Any]:
     road, moving = road_of(vehicle, trip), vehicle.state == MOVING
-    driver = vehicle.driver if isinstance(vehicle.driver, str) else ""
+    driver = vehicle.driver if isinstance(vehicle.driver, str) and vehicle.driver != vehicle.vehicle else ""
     toward = f"likely to {likely[0].name}" if likely and moving else ""
     return {
         "link": url_of("live", device=vehicle.Index),
@@ -79,7 +84,7 @@ def show_vehicle(
         "live.lines", [_line(vehicle, trips.get(chosen), [], current_formats(), now)], MAP_PX, key="live-vehicle"
     )
     if chosen not in trips:
-        st.caption("No trip is under way.")
+        st.caption(NO_TRIP.get(vehicle.state, "No trip is under way."))
         return
     st.caption(f"Under way for {duration(vehicle.fix_at - vehicle.started_at)}.")
     for event in driving_too_long(current_store(), current_viewer(), fleet.loc[[chosen]]).values():
@@ -90,33 +95,39 @@ def show_vehicle(
     if likely is None:
         link_to("destinations", "Train a destination model to see them")
     elif not likely.get(chosen):
-        st.caption("The model does not know: this driver has too little history, or the trip began somewhere new.")
+        st.caption("No prediction. This driver has too few past trips, or the trip began somewhere new.")
     for place in (likely or {}).get(chosen, []):
         st.progress(place.probability, f"{plain(place.name)}: **{place.probability:.0%}**")
 
 
-def show_feed(fleet: pd.DataFrame, trips: dict[int, Findings], now: float) -> None:
+def show_feed(fleet: pd.DataFrame, trips: dict[int, Findings], chosen: int | None, now: float) -> None:
     units, lines = current_formats(), []
     events = sorted(((event, key) for key, trip in trips.items() for event in trip.events), key=_end, reverse=True)
     for event, key in events[:MAX_LINES]:
         facts = f"{fleet.at[key, 'vehicle']!s} · {event_words(event, units)}"
         line = {"name": LABELS[event["kind"]], "colour": COLOURS[event["kind"]], "facts": facts}
         lines.append(line | {"link": url_of("live", device=key), "note": ago(now - event["end_s"])})
+    stored = just_ended(current_store(), current_viewer(), now - ENDED_WITHIN_S, MAX_LINES, chosen)
     ended = [
         {"name": trip["vehicle"], "colour": NEUTRAL, "link": url_of("trips", trip=trip["id"])}
         | {"facts": units.distance(trip["distance_m"]) if trip["distance_m"] >= 0 else "No GPS"}
         | {"note": ago(now - trip["ended_at"])}
-        for trip in just_ended(current_store(), current_viewer(), now - ENDED_WITHIN_S, MAX_LINES).to_dict("records")
+        for trip in stored.to_dict("records")
     ]
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        st.subheader("Events on the way", anchor=False, help="They are judged again, on the whole trip, when it ends.")
-        show_panel("live.lines", lines, MAP_PX, key="live-events")
-        st.caption("Harsh events show only for devices that report about every second, or have motion sensors.")
+        st.subheader("Events on trips under way", anchor=False, help="They are checked again when the trip ends.")
+        if lines:
+            show_panel("live.lines", lines, MAP_PX, key="live-events")
+        st.caption(
+            f"{'' if lines else 'None found so far. '}Harsh events can only be seen if a device reports "
+            "about every second, or has motion sensors."
+        )
     with right:
         st.subheader("Trips that have ended", anchor=False)
-        show_panel("live.lines", ended, MAP_PX, key="live-ended")
-        if not ended:
+        if ended:
+            show_panel("live.lines", ended, MAP_PX, key="live-ended")
+        else:
             st.caption("None in the last 12 hours. A trip ends when its vehicle has stood for 3 minutes.")
 
 

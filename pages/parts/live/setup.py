@@ -16,8 +16,8 @@ from pages.parts.text import plain
 
 JUST_MADE = "device-just-made"
 ONLY_HERE = (
-    "A phone cannot reach this address yet. Run `drivelens devices listen` behind TLS, as docs/live.md describes, and "
-    "enter its address below, under **Where devices reach DriveLens**. The QR code changes to match."
+    "This address works only on this computer, so a phone cannot use it yet. On the server, run `drivelens devices "
+    "listen` as docs/live.md describes. Then enter its address below, under **Where devices reach DriveLens**."
 )
 
 
@@ -45,7 +45,9 @@ def show_setup() -> None:
         if is_loopback(urlsplit(address).hostname):
             st.warning(ONLY_HERE, icon=":material/lan:")
         elif not address.startswith("https:"):
-            st.warning("Without https, anyone on the way can read positions and the token.", icon=":material/warning:")
+            st.warning(
+                "This address is not https, so positions and the token travel unencrypted.", icon=":material/warning:"
+            )
         with st.container(horizontal=True, gap="medium"):
             if setup.qr_code:
                 code = segno.make_qr(setup.qr_code).png_data_uri(scale=6)
@@ -70,7 +72,7 @@ def _show_arrival(made: Connecting) -> None:
         elif not device["heard_at"] > made.since:
             st.info("Waiting for its first report.", icon=":material/hourglass_top:")
         elif device["has_fix"] or not APPS[made.app].carried:
-            st.success("Its first fix has arrived.", icon=":material/check_circle:")
+            st.success("Its first position has arrived.", icon=":material/check_circle:")
             link_to("live", "See it on the map")
         else:
             st.info(f"{status_of(device, time.time())}.", icon=":material/satellite_alt:")

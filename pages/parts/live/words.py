@@ -40,7 +40,7 @@ def limit_words(road: Findings, units: Units) -> str:
         return "limit unknown"
     if math.isinf(road.limit):
         return "no limit"
-    return f"limit {'about ' * (road.limit_source == 'estimated')}{road.limit / units.metres_per_s:.0f}"
+    return f"limit {'about ' * (road.limit_source == 'estimated')}{units.speed(road.limit)}"
 
 
 def is_over(vehicle: Any, road: Findings, units: Units) -> bool:

@@ -8,6 +8,8 @@ import streamlit as st
 
 from pages.parts.actions import fresh
 
+ROWS_IN_VIEW, ROW_PX = 14, 33
+
 
 def select_rows(
     table: pd.DataFrame, key: str, config: Mapping[str, Any] | None = None, many: bool = False
@@ -20,6 +22,8 @@ def select_rows(
         table,
         key=fresh(f"{key}-{hash(tuple(table.index))}"),
         hide_index=True,
+        height="content" if len(table) <= ROWS_IN_VIEW else (ROWS_IN_VIEW + 1) * ROW_PX + ROW_PX // 2,
+        row_height=ROW_PX,
         column_config=config,
         placeholder="–",
         on_select="rerun",

@@ -12,7 +12,7 @@ from pages.parts.actions import Change, act, action_button, confirm, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.text import counted, plain
 
-USUAL_HELP = "New trips of this vehicle go to them, unless the log names a driver or a shift covers the trip."
+USUAL_HELP = "This driver gets the vehicle's new trips, unless the log names a driver or someone else is on shift."
 SCOPE = "roster"  # so that the vehicle stays picked after each change
 CHOOSE = "Choose, or type a new name"
 
@@ -56,10 +56,10 @@ def offer_assigning() -> None:
         return
     trips = counted(count, "stored trip")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(f":material/badge: **{trips} with no driver** can go to usual drivers and shifts.", width="stretch")
+        st.markdown(f":material/badge: **{trips} with no driver** match a usual driver or shift.", width="stretch")
         asked = st.button("Assign them", type="primary")
     if asked:
-        warning = "Trips go by today's usual drivers and shifts, however old they are. Those with a driver keep theirs."
+        warning = "Today's usual drivers and shifts are used, even for old trips. Trips with a driver stay as they are."
         confirm(f"Assign {trips}?", warning, "Assign", rosters.assign_by_roster, _assigned)
 
 

@@ -27,7 +27,7 @@ def click_on_map(key: str, instruction: str, radius_m: float | None = None) -> l
     data = {"centre": centre, "tiles": tiles, "routes": routes, "zones": zone_rings(), "radius": radius_m}
     colours = {"routeColour": PRIMARY, "zoneColour": ZONE_COLOUR, "newColour": FAIR}
     drawn = _editor(key=key, data=data | colours, on_corners_change=lambda: None)
-    st.caption(f"{instruction}, and drag to move the map. Green lines are recent trips. " + ROADS_CREDIT * bool(tiles))
+    st.caption(f"{instruction}. Drag to move the map. Green lines are recent trips. " + ROADS_CREDIT * bool(tiles))
     return list(drawn.corners or [])
 
 

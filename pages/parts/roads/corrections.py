@@ -47,7 +47,7 @@ def _correct_limit(trip_id: int, start_s: float, peak_s: float, end_s: float, li
         return
     formats, street = current_formats(), plain(parts[0].street or UNNAMED)
     st.markdown(f"**{street}** gets the new limit {parts[0].scope}. Its trips are scored again, past and future.")
-    titles = ("Where this episode ran", "All of the street nearby that has the same limit")
+    titles = ("Where this speeding happened", "All of the street nearby that has the same limit")
     with st.form(fresh("correction"), border=False):
         new = ask_limit("The real limit", limit)
         chosen = st.radio(
@@ -62,9 +62,7 @@ def _correct_limit(trip_id: int, start_s: float, peak_s: float, end_s: float, li
 def show_corrections() -> None:
     corrections, formats = road_rules.list_corrections(current_store(), current_viewer()), current_formats()
     if not corrections:
-        advice = (
-            "If the map has a limit wrong, open an episode of speeding on that road in Review and correct it there."
-        )
+        advice = "If the map has a limit wrong, open a speeding event on that road in Review, and correct it there."
         with empty_state("No limit has been corrected", advice, "edit_road"):
             link_to("review", "Review")
         return

@@ -29,8 +29,8 @@ def show_regions() -> None:
     if not held:
         empty_state(
             "No roads yet",
-            "Without roads, speed limits are not checked and maps have no streets. Add an OpenStreetMap extract of "
-            "where your fleet drives. It stays on this server, and works offline.",
+            "Without roads, speed limits are not checked and maps have no streets. Add a free OpenStreetMap file of "
+            "the region where your fleet drives. It stays on this server, and works offline.",
             "signpost",
         )
     for region in held:
@@ -39,7 +39,7 @@ def show_regions() -> None:
     download, upload = st.columns(2, gap="medium")
     with download, st.card("Download a region", height="stretch"):
         _show_offers(busy)
-    with upload, st.card("Upload an extract", height="stretch"):
+    with upload, st.card("Upload a map", height="stretch"):
         _show_upload([region.name for region in held if not region.simulated], busy)
     st.caption(f"Map data {ROADS_CREDIT}, under the Open Database License.")
 
@@ -76,12 +76,12 @@ def _show_offers(busy: bool) -> None:
     store, viewer, trip_id = current_store(), current_viewer(), wanted_id("trip")
     waiting, host = roads.trips_without_roads(store, viewer), urlsplit(site()).netloc
     if not waiting:
-        st.markdown("Once you have trips that ran where no roads are held, DriveLens can find the region for them.")
+        st.markdown("When a trip runs where you have no map, DriveLens can find the right region for you here.")
         return
-    st.markdown(f"**{counted(waiting, 'trip')}** ran where no roads are held, so speed limits were not checked there.")
+    st.markdown(f"**{counted(waiting, 'trip')}** ran mostly where you have no map, so limits were not checked there.")
     st.caption(
-        f"This server fetches the list of regions from {plain(host)} and picks from it here. No trip is sent. "
-        "Geofabrik sees this server's address, and which regions it asks the size of or downloads."
+        f"DriveLens fetches a list of free maps from {plain(host)}, and offers those that cover your trips. "
+        "No trip is sent. That site sees only this server's address and which regions you are offered."
     )
     key = fresh(f"road-offers-{trip_id}")
     if key not in st.session_state and st.button("Find my region", type="primary", icon=":material/travel_explore:"):
@@ -115,6 +115,6 @@ def _show_upload(names: list[str], busy: bool) -> None:
         choices = list(dict.fromkeys([own, *names]))
         name = st.selectbox("Add it as", choices, accept_new_options=True, key=f"region-name-{file.file_id}") or own
         if replaces := name.casefold() in map(str.casefold, names):
-            st.caption(f"The roads now held as {plain(name)} stay until the new ones are ready.")
+            st.caption(f"The present map of {plain(name)} stays in use until the new one is ready.")
         add = partial(roads.start_adding, file_name=file.name, content=file.getbuffer(), name=name)
         action_button("Replace roads" if replaces else "Add roads", add, type="primary", disabled=busy)

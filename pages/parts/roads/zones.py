@@ -14,14 +14,17 @@ from pages.parts.roads.clicking import click_on_map
 from pages.parts.roads.corrections import ask_limit
 from pages.parts.text import plain
 
-LIMIT_HELP = "It replaces the posted limit on every road in the zone. Leave it empty for a zone that only gives a name."
+LIMIT_HELP = "It replaces the posted limit on every road in the zone. Leave it empty to keep the roads' limits."
 
 
 def show_zones() -> None:
-    st.markdown("A zone, such as a depot or a school, names what happens in it and can have its own limit.")
+    st.markdown(
+        "Draw a zone around a place such as a depot or a school. Trips and events there show its name, and you "
+        "can give it a speed limit."
+    )
     drawing, side = st.columns([2, 1], gap="medium")
     with drawing:
-        corners = click_on_map(fresh("zone-editor"), "Click each corner")
+        corners = click_on_map(fresh("zone-editor"), "Click each corner of the zone")
     with side:
         with st.form(fresh("new-zone")):
             name = st.text_input("Name of the new zone", placeholder="Depot")

@@ -46,7 +46,7 @@ def choose_topics(store: Store, viewer: Viewer, channel_id: int, topics: Collect
 
 def _checked(topics: Collection[str]) -> list[str]:
     if not topics or not set(topics) <= TOPICS.keys():
-        raise DriveLensError("Choose at least one thing to hear of.")
+        raise DriveLensError("Choose at least one kind of alert.")
     return [topic for topic in TOPICS if topic in topics]
 
 

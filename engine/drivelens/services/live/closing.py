@@ -29,7 +29,10 @@ SILENT_S = 330.0  # for a vehicle that was last seen moving: longer than tracker
 LONGEST_WAIT_S = 6 * 3600.0  # for the samples of a vehicle that stays parked, or never stops
 DEVICES_AT_ONCE = 50
 BYTES_AT_ONCE = 64 * 2**20
-LEFT_OUT = "A trip was left out: it overlaps a stored one that has another driver, is marked differently or is damaged."
+LEFT_OUT = (
+    "A trip was not stored, because it overlaps a stored trip that it cannot be joined to. That trip has another "
+    "driver, is marked as private or as a passenger's, or is damaged."
+)
 
 
 class _Overtaken(DriveLensError):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Boolean, case, exists, func, select
+from sqlalchemy import Boolean, case, exists, func, select, true
 
 from drivelens.live.under_way import Findings
 from drivelens.live.whereabouts import ROLLING_SPEED, STOP_S
@@ -86,9 +86,10 @@ def open_trips(store: Store, fleet: pd.DataFrame) -> dict[int, Findings]:
         }
 
 
-def just_ended(store: Store, viewer: Viewer, since: float, limit: int) -> pd.DataFrame:
-    """The latest stored trips of tracked vehicles: id, vehicle_id, ended_at and distance_m."""
-    tracked = trips.c.vehicle_id.in_(select(devices.c.vehicle_id).where(used_by(store, viewer)))
+def just_ended(store: Store, viewer: Viewer, since: float, limit: int, device_id: int | None = None) -> pd.DataFrame:
+    """The latest stored trips of the tracked vehicles, or of one device's: id, ended_at, distance_m and vehicle."""
+    wanted = true() if device_id is None else devices.c.id == device_id
+    tracked = trips.c.vehicle_id.in_(select(devices.c.vehicle_id).where(used_by(store, viewer), wanted))
     query = select(*trips.c["id", "ended_at", "distance_m"], NAMES[0]).join_from(trips, vehicles)
     query = query.where(trips.c.ended_at >= since, tracked, visible(viewer))
     return store.frame(query.order_by(trips.c.ended_at.desc()).limit(limit))

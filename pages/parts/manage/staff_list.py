@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from drivelens.ingest.staff_list import MAX_BYTES
 from drivelens.services import staff_lists
 from pages.parts.actions import action_button, fresh
 from pages.parts.context import current_store, current_viewer
@@ -14,24 +15,26 @@ from pages.parts.manage.rosters import offer_assigning
 from pages.parts.text import counted, listed, plain
 
 HOW = (
-    "Load a CSV or Excel file with any of the columns **Driver, Group, Vehicle, Class, Days, From** and **Until**. "
-    "A driver beside a vehicle becomes its usual driver. With days or hours, the row is a shift. "
-    "You see every change before it is saved."
+    "Add many drivers, vehicles and shifts at once, from a CSV or Excel file. You see every change before it is saved."
+    "\n\n- Use any of the columns **Driver, Group, Vehicle, Class, Days, From** and **Until**."
+    "\n- A row with a driver and a vehicle makes them its usual driver."
+    "\n- A row that also has days or hours adds a shift."
 )
 
 
 def show_staff_list() -> None:
     offer_assigning()
     st.markdown(HOW)
-    download_file("Example", "drivers-and-vehicles.csv", staff_lists.EXAMPLE.encode, "staff-example")
-    if not (file := st.file_uploader("Spreadsheet", key=fresh("staff-list"), label_visibility="collapsed")):
+    download_file("Example spreadsheet", "drivers-and-vehicles.csv", staff_lists.EXAMPLE.encode, "staff-example")
+    most_mb = MAX_BYTES // 10**6
+    if not (file := st.file_uploader("Your spreadsheet", key=fresh("staff-list"), max_upload_size=most_mb)):
         return
     staff = staff_lists.read_upload(file.name, file.getvalue())
     changes = staff_lists.preview(current_store(), current_viewer(), staff)
     if staff.unread:
-        st.warning(f"Not read: {listed([plain(name) for name in staff.unread])}.")
+        st.warning(f"These columns were not used: {listed([plain(name) for name in staff.unread])}.")
     if not changes:
-        st.success(f"{counted(len(staff.rows), 'row')} read. All of it is stored already.")
+        st.success(f"{counted(len(staff.rows), 'row')} read. There is nothing new to save.")
         return
     new = Counter(change.what.lower() for change in changes if change.what.startswith("New"))
     parts = [counted(count, what) for what, count in new.items()]

@@ -50,8 +50,8 @@ def show_trips() -> None:
         _passenger_buttons(ids, "all")
         _open_button(ids, "all")
     st.caption(
-        "A private trip shows only its date and distance to anyone but its driver, and is left out of scores, maps, "
-        "exports and training. A trip as a passenger stays visible, and counts for no one."
+        "Tick trips to change them. Only its driver can open a **private** trip: others see just its date and "
+        "distance. A **passenger** trip stays visible. Neither counts towards a score."
     )
 
 
@@ -71,14 +71,16 @@ def _unassigned(trips: str) -> None:
             _assign_button("Assign", ids, "unassigned")
             _open_button(ids, "unassigned")
             if st.button("Use vehicles as drivers", type="tertiary"):
-                warning = "Every trip that has a vehicle and no driver, listed or not, goes to a driver of that name."
-                warning += " So do its later trips, unless it has a usual driver or shifts."
+                warning = (
+                    "Each vehicle gets a driver with the vehicle's name, who takes all of its trips that have no "
+                    "driver. Later trips go to that driver too, unless the vehicle has a usual driver or shifts."
+                )
                 confirm("Use vehicles as drivers?", warning, "Assign them", manage.assign_by_vehicle, "Trips assigned.")
             link_to("vehicles", "Set usual drivers and shifts")
 
 
 def _doubts(trips: str) -> None:
-    with st.card(f"{trips} may not have been driven", caption="They are in no score until you decide."):
+    with st.card(f"{trips} may not have been driven", caption="They count in no score until you decide."):
         ids = _pick(Queue.MAYBE_NOT_DRIVEN, "doubted", modes=True)
         with st.container(horizontal=True):
             _passenger_buttons(ids, "doubted")
@@ -125,8 +127,7 @@ def _table(found: pd.DataFrame, modes: bool) -> pd.DataFrame:
         "Marked": [", ".join(np.compress(flags, list(marks.values()))) for flags in found[list(marks)].to_numpy()],
     }
     if modes:
-        guesses = zip(found["suggested_mode"], found["mode_confidence"], strict=True)
-        columns["Moves like a"] = [f"{mode} ({chance:.0%})" if chance > 0 else mode for mode, chance in guesses]
+        columns["Moves like a"] = found["suggested_mode"]
     table = pd.DataFrame(columns).set_axis(found["id"])
     return table.drop(columns=[name for name in ("Driver", "Marked") if table[name].fillna("").eq("").all()])
 
@@ -150,8 +151,10 @@ def _passenger_buttons(ids: list[int], key: str) -> None:
 def _private_button(label: str, ids: list[int], key: str) -> None:
     if st.button(label, key=f"{key}-private", disabled=not ids):
         trips = counted(len(ids), "trip")
-        warning = "A private trip leaves scores, maps and exports, and a model that learned from it is retired. "
-        warning += "With sign-in, only its driver can undo this."
+        warning = (
+            "A private trip is left out of scores, maps and exports, and a model that learned from it is no longer "
+            "used. If people sign in to DriveLens, only the trip's driver can undo this."
+        )
         change = partial(manage.set_private, trip_ids=ids, private=True)
         confirm(f"Make {trips} private?", warning, "Yes, make private", change, f"{trips} now private.")
 

@@ -15,6 +15,7 @@ from drivelens.services.trips import TripSearch, count_trips
 from pages.parts.actions import Change, act, action_button, confirm, fresh
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.formats import Formats
+from pages.parts.live.hours_form import show_hours
 from pages.parts.manage.choosing import choose_id, select_rows
 from pages.parts.manage.rosters import edit_roster
 from pages.parts.text import counted, plain
@@ -22,8 +23,8 @@ from pages.parts.text import counted, plain
 Row = dict[Any, Any]  # without its empty cells
 
 SIGN_IN_HELP = (
-    "The verified e-mail address that they sign in with. They then see their own trips, sessions and score. "
-    "Trips that are private already open to a new address only after `drivelens link` on the server."
+    "The e-mail address that this driver signs in with, to see their own trips and score. If you change it, their "
+    "existing private trips stay closed to the new address until `drivelens link` is run on the server."
 )
 
 
@@ -57,8 +58,8 @@ def _section(
         table = rows[list(columns)].rename(columns=columns)
         if rows["simulated"].any():
             table["Source"] = rows["simulated"].map({True: "Simulated", False: "Yours"})
+        st.caption(f"Click a {thing} to edit or delete." if len(rows) else f"No {thing}s yet. Add the first one here.")
         ids = select_rows(table, f"{thing}s") if len(rows) else []
-        st.caption(f"Pick a {thing} to edit or delete." if len(rows) else f"No {thing}s yet. Add the first one here.")
     with editor:
         for row_id in ids:
             with st.card(plain(rows.at[row_id, "name"]), height="content"):
@@ -85,9 +86,9 @@ def _edit_driver(driver_id: int, row: Row) -> None:
     if delete:
         trips = counted(count_trips(store, viewer, TripSearch(driver_id=driver_id)), "trip")
         warning = (
-            f"**{plain(row['name'])}** is deleted with their {trips}, samples, reviews, coaching notes and attention "
-            "sessions. A destination model that learned from them is retired, and devices in their name are "
-            "disconnected. This cannot be undone."
+            f"**{plain(row['name'])}** is deleted with their {trips}, reviews, coaching notes and camera sessions. "
+            "Devices in their name are disconnected, and a destination model that learned from their trips is no "
+            "longer used. This cannot be undone."
         )
         confirm(
             "Delete this driver?", warning, "Delete for good", partial(delete_driver, driver_id=driver_id), "Deleted."
@@ -100,7 +101,7 @@ def _show_merging(driver_id: int, name: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Files that say **{plain(spelling)}** also go to this driver.", width="stretch")
             forget = partial(merging.forget_spelling, name=spelling)
-            action_button("Stop that", forget, "That name is free again.", f"forget-{spelling}", type="tertiary")
+            action_button("Forget this name", forget, "That name is forgotten.", f"forget-{spelling}", type="tertiary")
     others = people.list_drivers(store, viewer).query("id != @driver_id and not simulated")
     if others.empty:
         return
@@ -112,7 +113,7 @@ def _show_merging(driver_id: int, name: str) -> None:
         trips = counted(count_trips(store, viewer, TripSearch(driver_id=other_id)), "trip")
         warning = (
             f"The {trips} of **{other}** go to **{plain(name)}**, with their coaching notes, camera sessions, shifts "
-            f"and devices. So do later files that say {other}. Private trips open to nobody new. This cannot be undone."
+            f"and devices. So do later files that name {other}. Private trips stay private. This cannot be undone."
         )
         change = partial(merging.merge_drivers, merged_id=other_id, kept_id=driver_id)
         confirm("Merge these two drivers?", warning, "Merge them", change, f"{other} is now {plain(name)}.")
@@ -130,12 +131,16 @@ def _show_links(driver_id: int) -> None:
 def _edit_vehicle(vehicle_id: int, row: Row) -> None:
     with st.form(fresh(f"vehicle-{vehicle_id}"), border=False):
         name = st.text_input("Name", row["name"])
-        index, why = list(VEHICLE_CLASSES).index(row["vehicle_class"]), "Sets the thresholds for its events."
+        index, why = (
+            list(VEHICLE_CLASSES).index(row["vehicle_class"]),
+            "It decides how hard a brake or turn must be to count as harsh.",
+        )
         kind = st.selectbox("Class", VEHICLE_CLASSES, index, help=why)
         delete = _save_or_delete(partial(people.edit_vehicle, vehicle_id=vehicle_id, name=name, vehicle_class=kind))
     edit_roster(vehicle_id)
+    show_hours(vehicle_id)
     if delete:
-        warning = f"The trips of **{plain(row['name'])}** stay, with no vehicle, and are then judged as a car's."
+        warning = f"The trips of **{plain(row['name'])}** stay, with no vehicle. They are then scored as car trips."
         change = partial(people.delete_vehicle, vehicle_id=vehicle_id)
         confirm("Delete this vehicle?", warning, "Delete the vehicle", change, "Deleted.")
 

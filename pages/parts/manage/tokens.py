@@ -53,8 +53,8 @@ def _show_list() -> None:
             )
     lead = "" if described else "No tokens yet. "
     st.caption(
-        f"{lead}A token lets another program read drivers, scores, trips and events as JSON. "
-        f"It never opens a private trip. [The OpenAPI description](.{API_PATH}/openapi.json) lists every request."
+        f"{lead}A token lets another program, such as payroll, read drivers, scores, trips and events. "
+        f"It cannot read private trips. [The OpenAPI description](.{API_PATH}/openapi.json) lists every request."
     )
 
 
@@ -62,7 +62,7 @@ def _show_form() -> None:
     names = list_drivers(current_store(), current_viewer())["name"].tolist()
     with st.form(fresh("add-token")):
         name = st.text_input("New token", placeholder="What it is for, such as Payroll")
-        driver = st.selectbox("It sees", names, index=None, placeholder="The whole fleet")
+        driver = st.selectbox("Whose data it can read", names, index=None, placeholder="The whole fleet")
         may_upload = st.checkbox("It may also upload trip logs")
 
         def add(store: Store, viewer: Viewer) -> None:

@@ -25,6 +25,7 @@ OUTCOMES: dict[str, str] = {
     State.WITHDRAWN: "Not sent: no longer applies",
     State.FAILED: "Not sent: the channel stayed down",
 }
+ADDRESS_HELP = "Where the alerts go: see the examples. It is hidden because it may hold a password."
 
 
 def show_alerts() -> None:
@@ -34,7 +35,7 @@ def show_alerts() -> None:
         for channel in found.to_dict("records"):
             _show_channel(channel)
         if found.empty:
-            advice = "Add a channel to hear of collisions, severe speeding and more by e-mail, in a chat or by webhook."
+            advice = "Get told of collisions, severe speeding and more. Add an e-mail address, a chat or a webhook."
             empty_state("No alerts are sent", advice, "notifications_off")
         else:
             _show_log()
@@ -47,12 +48,12 @@ def _show_channel(channel: dict[Any, Any]) -> None:
     with st.container(border=True):
         st.markdown(f"**{name}** &nbsp; :gray[{plain(channel['service'])}, added by {plain(channel['created_by'])}]")
         if not is_still_manager(channel["created_by"], settings.managers if (settings := sign_in()) else None):
-            st.warning("Nothing is sent here, because whoever added it is no longer a manager. Add it anew.")
+            st.warning("Nothing is sent here, because whoever added it is no longer a manager. Add it again.")
         elif isinstance(channel["problem"], str):
             st.warning(f"The last message could not be sent, and will be tried again. {plain(channel['problem'])}")
         key = fresh(f"topics-{channel_id}", f"channel-{channel_id}")
         chosen = st.pills(
-            "Hears of", list(TOPICS), selection_mode="multi", default=channel["topics"], format_func=_label, key=key
+            "Alerts", list(TOPICS), selection_mode="multi", default=channel["topics"], format_func=_label, key=key
         )
         with st.container(horizontal=True):
             if set(chosen) != set(channel["topics"]):
@@ -94,14 +95,15 @@ def _show_log() -> None:
 def _show_form() -> None:
     with st.form(fresh("add-channel", "add-channel")):
         name = st.text_input("New channel", placeholder="A name, such as Dispatch")
-        address = st.text_input("Address", type="password", autocomplete="off", help="It is never shown again.")
+        address = st.text_input("Address", type="password", autocomplete="off", help=ADDRESS_HELP)
         with st.expander("Examples of addresses"):
             for service, example in EXAMPLES.items():
                 st.caption(service)
                 st.code(example, language=None, wrap_lines=True)
-            st.caption("Any address that the Apprise library knows will work.")
+            st.caption("In a password, write @ as %40 and / as %2F. Other Apprise addresses work too.")
+        st.markdown("Alerts to send")
         topics = [key for key, topic in TOPICS.items() if st.checkbox(topic.label, topic.urgent, help=topic.meaning)]
-        st.caption("An alert names the driver, the vehicle and the street, and so takes those off this machine.")
+        st.caption("Alerts name the driver, the vehicle and the street, so that service will see them.")
         if st.form_submit_button("Add the channel", icon=":material/notifications:"):
             add = partial(channels.add_channel, name=name, address=address, topics=topics)
             act(add, "Added. Send a test to check it.", "add-channel")

@@ -13,7 +13,7 @@ from pages.parts.text import counted, listed, plain
 
 def offer_check() -> None:
     with st.card("Check for damage", icon=":material/fact_check:"):
-        st.markdown("Reads everything that is stored, and names the trips that a failing disk or a lost file has hurt.")
+        st.markdown("Reads all stored data, and lists any trips, models or maps that are damaged or missing.")
         job = latest_job(current_store(), current_viewer(), JOB_KIND)
         if show_job(job) and job:
             _show(Checked.model_validate(job.result))
@@ -38,4 +38,4 @@ def _show(checked: Checked) -> None:
     if checked.models:
         st.error(f"These models are damaged or missing: {plain(listed(checked.models))}. {MEND_MODELS}")
     if checked.regions:
-        st.error(f"These regions of roads are damaged: {plain(listed(checked.regions))}. {MEND_REGIONS}")
+        st.error(f"The maps of these regions are damaged: {plain(listed(checked.regions))}. {MEND_REGIONS}")
