@@ -13,6 +13,14 @@ def changes(values: Floats) -> Floats:
     return values[1:] - values[:-1]
 
 
+def running_total(steps: Floats) -> Floats:
+    """The sum of the steps up to each point, starting from zero. NaN counts as nothing.
+
+    Steps are rounded to a 65,536th, which makes the sums exact: a difference does not depend on what came before it.
+    """
+    return np.concatenate([[0], np.rint(np.where(np.isnan(steps), 0, steps) * 2**16).cumsum() / 2**16])
+
+
 def median(values: Floats) -> float:
     """Of values with no NaN. On a short trip, `np.median` takes ten times as long."""
     ordered = np.sort(values)

@@ -1,8 +1,8 @@
 """A file in, analysed trips out: the one path that pages, the command line and workers all take."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from drivelens.analysis import ModeSuggestion, Motion, TripAnalysis
@@ -11,7 +11,7 @@ from drivelens.ingest import NO_OPTIONS, ReadOptions, read_file
 from drivelens.ingest.receipt import Receipt
 from drivelens.maneuvers import recognize_maneuvers
 from drivelens.maneuvers.on_roads import without_false_lane_changes
-from drivelens.motion import estimate_motions, find_trips, measure_exposure
+from drivelens.motion import estimate_motions, find_trips_of_each, measure_exposure
 from drivelens.motion.seams import joined_up
 from drivelens.recording import Trip
 from drivelens.roads.atlas import NO_ATLAS, Atlas
@@ -34,13 +34,9 @@ def analyze_file(path: Path, options: ReadOptions = NO_OPTIONS, atlas: Atlas = N
 def read_trips(path: Path, options: ReadOptions = NO_OPTIONS) -> tuple[list[Trip], Receipt]:
     """The file's trips in order of time, with a receipt that also counts the fixes that cleaning dropped."""
     read = read_file(path, options)
-    trips, dropped = list[Trip](), Counter(read.receipt.dropped)
-    for recording in joined_up(read.recordings):
-        found, dropped_fixes = find_trips(recording)
-        trips += found
-        dropped += dropped_fixes
-    trips.sort(key=lambda trip: trip.moment(trip.start_s))
-    return trips, read.receipt.model_copy(update={"dropped": dict(dropped)})
+    found, dropped = find_trips_of_each(joined_up(read.recordings))
+    trips = sorted(chain(*found), key=lambda trip: trip.moment(trip.start_s))
+    return trips, read.receipt.with_dropped(dropped)
 
 
 def analyze_trips(trips: Sequence[Trip], atlas: Atlas = NO_ATLAS) -> Iterator[TripAnalysis]:

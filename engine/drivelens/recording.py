@@ -41,6 +41,11 @@ class Fixes:
         place = self.latitude[rows], self.longitude[rows]
         return Fixes(self.time[rows], *place, self.speed[rows], self.accuracy[rows], self.heading[rows])
 
+    def between(self, start_s: float, end_s: float) -> "Fixes":
+        if len(self.time) and start_s <= self.time[0] and self.time[-1] <= end_s:
+            return self
+        return self[_within(self.time, start_s, end_s)]
+
     def placed(self) -> "Fixes":
         """The rows that hold a position."""
         has_place = np.isfinite(self.latitude)
@@ -92,16 +97,33 @@ class Recording:
         """The stretch of the uncleaned recording that a trip came from, on the same clock."""
         return self if self.fixes_as_read is None else replace(self, fixes=self.fixes_as_read, fixes_as_read=None)
 
+    def cleaned(self, believed: Fixes) -> Self:
+        return self._with(believed, self.fixes, self.accel, self.gyro, self.mag, self.labels)
+
     def between(self, start_s: float, end_s: float) -> Self:
         """The part of the recording in that time, on the same clock."""
-        return replace(
-            self,
-            fixes=self.fixes[_within(self.fixes.time, start_s, end_s)],
-            fixes_as_read=(read := self.fixes_as_read) and read[_within(read.time, start_s, end_s)],
-            accel=self.accel and self.accel.between(start_s, end_s),
-            gyro=self.gyro and self.gyro.between(start_s, end_s),
-            mag=self.mag and self.mag.between(start_s, end_s),
-            labels=tuple(label for label in self.labels if label.end_s >= start_s and label.start_s <= end_s),
+        return self._with(
+            self.fixes.between(start_s, end_s),
+            self.fixes_as_read and self.fixes_as_read.between(start_s, end_s),
+            self.accel and self.accel.between(start_s, end_s),
+            self.gyro and self.gyro.between(start_s, end_s),
+            self.mag and self.mag.between(start_s, end_s),
+            self.labels and tuple(label for label in self.labels if label.end_s >= start_s and label.start_s <= end_s),
+        )
+
+    def _with(
+        self,
+        fixes: Fixes,
+        as_read: Fixes | None,
+        accel: Sensor | None,
+        gyro: Sensor | None,
+        mag: Sensor | None,
+        labels: tuple[Span, ...],
+    ) -> Self:
+        """`replace` takes twice as long, and this is called for every trip."""
+        names = self.vehicle, self.driver, self.trip_id
+        return type(self)(
+            self.origin, fixes, accel, gyro, mag, self.date_assumed, *names, labels, as_read, self.device_id
         )
 
     def _edge(self, outermost: Callable[[Iterable[float]], float], row: int) -> float:

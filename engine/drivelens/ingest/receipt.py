@@ -1,5 +1,6 @@
 """What was made of a file, for the user to check."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -19,6 +20,9 @@ class Receipt(BaseModel):
     incomplete: bool = False  # damage kept a part of the file from being read; a note says which
     dropped: dict[str, int] = {}  # rows by reason, such as "impossible coordinates"
     notes: list[str] = []  # one sentence for each thing that was corrected or assumed
+
+    def with_dropped(self, more: Counter[str]) -> "Receipt":
+        return self.model_copy(update={"dropped": dict(Counter(self.dropped) + more)})
 
 
 @dataclass(frozen=True, slots=True)

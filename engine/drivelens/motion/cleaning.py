@@ -1,19 +1,21 @@
 """Drops the fixes that a vehicle cannot have made. Every judgement of a fix is made here, on what was read."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from drivelens.arrays import Bools
-from drivelens.geodesy import steps_m
+from drivelens.arrays import Bools, Floats
+from drivelens.batch import Batch, end_to_end, slices_of
 from drivelens.motion import wrong_places
 from drivelens.motion.wrong_speeds import believed_speeds
-from drivelens.recording import Fixes
+from drivelens.recording import NO_FIXES, Fixes
 
 POOR_ACCURACY_M = 50.0  # a fix is dropped only if it is worse than this
 POOR_ACCURACY_RATIO = 5.0  # and this many times worse than is usual for its device on the move
 MAX_PASSES = 8
+WALKING_SPEED = 0.5  # m/s
 
 # In order: a hop looks like a lost fix to the rule for those, and a long false signal outvotes the real one in a jump.
 RULES = (
@@ -27,29 +29,55 @@ RULES = (
 )
 
 
-def clean_fixes(fixes: Fixes) -> tuple[Fixes, Counter[str]]:
-    """The believable fixes, and how many were dropped for each reason. Rows with only a speed are kept."""
-    poor, has_place = _poor(fixes), np.isfinite(fixes.latitude)
-    placed, keep = np.flatnonzero(has_place & ~poor), (has_place | np.isfinite(fixes.speed)) & ~poor
+def clean_fixes(logs: Sequence[Fixes]) -> tuple[list[Fixes], Batch, Counter[str]]:
+    """The believable fixes of each log; their positions as one batch; and how many were dropped for each reason.
+
+    Rows with only a speed are kept.
+    """
+    read, accuracy = Batch.of(logs), end_to_end(logs, "accuracy")
+    poor, has_place = _poor(read, accuracy), np.isfinite(read.latitude)
+    placed, keep = np.flatnonzero(has_place & ~poor), (has_place | np.isfinite(read.speed)) & ~poor
     dropped = +Counter({"poor accuracy": int(np.count_nonzero(poor & has_place))})
-    track = fixes[placed]
-    steps = steps_m(track.latitude, track.longitude)
+    track = read.where(has_place & ~poor)
     for reason, faulty in RULES:
         for _ in range(MAX_PASSES):
-            if len(track) < 3 or not (bad := faulty(track, steps)).any():
+            if len(track) < 3 or not ((bad := faulty(track)).any() and (bad := bad & _judged(track)).any()):
                 break
             dropped[reason] += int(bad.sum())
             keep[placed[bad]] = False
-            placed, track = placed[~bad], track[~bad]
-            steps = steps_m(track.latitude, track.longitude)
-    kept = fixes[keep]
-    return replace(kept, speed=believed_speeds(kept)), dropped
+            placed, track = placed[~bad], track.where(~bad)
+    kept = track if np.count_nonzero(keep) == len(track) else read.where(keep)
+    speed = believed_speeds(kept)
+    remarks = (_remark(values[keep]) for values in (accuracy, end_to_end(logs, "heading")))
+    together = Fixes(kept.time, kept.latitude, kept.longitude, speed, *remarks)
+    moves = track.counts(track.steps > 0) > 0
+    own = zip(slices_of(kept.owner, kept.count), moves.tolist(), strict=True)
+    cleaned = [together[rows] if moved else _without_positions(together[rows]) for rows, moved in own]
+    return cleaned, track.with_speed(speed[np.isfinite(kept.latitude)]).where(moves[track.owner]), dropped
 
 
-def _poor(fixes: Fixes) -> Bools:
-    stated = fixes.accuracy > 0
-    if not stated.any():  # a negative accuracy is iOS for "no fix", but others' for "not known", and then always
+def _judged(track: Batch) -> Bools:
+    """Of only two fixes, either could be the wrong one."""
+    return (track.sizes > 2)[track.owner]
+
+
+def _poor(fixes: Batch, accuracy: Floats) -> Bools:
+    stated = accuracy > 0
+    if not stated.any():
         return stated
-    moving = stated & (fixes.speed > wrong_places.ROLLING_SPEED)
-    usual = np.median(fixes.accuracy[moving if moving.any() else stated])
-    return np.asarray((fixes.accuracy < 0) | (fixes.accuracy > max(POOR_ACCURACY_M, POOR_ACCURACY_RATIO * usual)))
+    on_the_move = fixes.medians(accuracy, stated & (fixes.speed > wrong_places.ROLLING_SPEED))
+    usual = np.where(np.isnan(on_the_move), fixes.medians(accuracy, stated), on_the_move)[fixes.owner]
+    no_fix = (accuracy < 0) & np.isfinite(usual)  # as iOS writes it; others write it for "not known", and then always
+    return np.asarray(no_fix | (accuracy > np.maximum(POOR_ACCURACY_M, POOR_ACCURACY_RATIO * usual)))
+
+
+def _remark(values: Floats) -> Floats:
+    """A column that the logs do not give takes no memory."""
+    return np.broadcast_to(np.nan, len(values)) if np.isnan(values).all() else values
+
+
+def _without_positions(fixes: Fixes) -> Fixes:
+    """A position that never changes is no position, and without it neither is a frozen speed."""
+    if np.count_nonzero(fixes.speed > WALKING_SPEED) > 1 and np.nanmin(fixes.speed) < np.nanmax(fixes.speed):
+        return replace(fixes, latitude=np.full(len(fixes), np.nan), longitude=np.full(len(fixes), np.nan))
+    return NO_FIXES

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from drivelens.arrays import Bools, Floats, changes, median
+from drivelens.arrays import Bools, Floats, median
+from drivelens.batch import Batch
 from drivelens.motion.wrong_places import ROLLING_SPEED
-from drivelens.recording import Fixes
 
 MISSED_FIXES = 4
 GAP_S = (300.0, 1200.0)  # a gap is MISSED_FIXES, within these bounds
@@ -13,12 +13,13 @@ UNSEEN_S = 120.0  # some trackers write nothing for nearly this long on a straig
 UNSEEN_M = 150.0
 
 
-def breaks(track: Fixes, steps: Floats) -> Bools:
+def breaks(track: Batch) -> Bools:
     """The gaps that end a trip: all but those with driving at both ends and a driving pace across them."""
-    seconds = changes(track.time)
-    gap = seconds > min(max(MISSED_FIXES * median(seconds), GAP_S[0]), GAP_S[1])
+    steps, seconds = track.steps, track.seconds
+    gap = seconds > GAP_S[0]
     if not gap.any():
         return gap
+    gap &= seconds > np.minimum(MISSED_FIXES * track.medians(seconds, ~track.seam), GAP_S[1])[track.owner[1:]]
     pace = steps / seconds
     beside = np.r_[0, np.where(gap, 0, pace), 0]
     entered, left = np.fmax(track.speed[:-1], beside[:-2]), np.fmax(track.speed[1:], beside[2:])

@@ -7,7 +7,6 @@ import hashlib
 import math
 import os
 import time
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -111,15 +110,12 @@ def stage_file(intake: Intake, path: Path, reading: ReadOptions, digest: str) ->
 
 
 def stage_recordings(intake: Intake, recordings: Sequence[Recording], receipt: Receipt) -> StagedFile:
-    from drivelens.motion import find_trips
+    from drivelens.motion import find_trips_of_each
     from drivelens.motion.seams import joined_up
 
-    found, dropped = [], Counter(receipt.dropped)
-    for recording in joined_up(recordings):
-        trips, dropped_fixes = find_trips(recording)
-        found.append((recording, trips))
-        dropped.update(dropped_fixes)
-    return _stage(intake, found, receipt.model_copy(update={"dropped": dict(+dropped)}))
+    whole = joined_up(recordings)
+    trips, dropped = find_trips_of_each(whole)
+    return _stage(intake, list(zip(whole, trips, strict=True)), receipt.with_dropped(dropped))
 
 
 def stage_analysed(intake: Intake, analyses: Sequence[TripAnalysis], receipt: Receipt) -> StagedFile:
