@@ -21,12 +21,6 @@ def running_total(steps: Floats) -> Floats:
     return np.concatenate([[0], np.rint(np.where(np.isnan(steps), 0, steps) * 2**16).cumsum() / 2**16])
 
 
-def median(values: Floats) -> float:
-    """Of values with no NaN. On a short trip, `np.median` takes ten times as long."""
-    ordered = np.sort(values)
-    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
-
-
 def runs(on: Bools) -> tuple[Ints, Ints]:
     """The first index of each stretch where `on` holds, and the index just past it."""
     padded = np.zeros(len(on) + 2, bool)

@@ -1,4 +1,4 @@
-"""Many tracks laid end to end, so that one numpy call serves them all. On a short track, the call is most of the cost."""
+"""Many tracks laid end to end. On a short track numpy spends its time on being called, so one call serves them all."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
@@ -115,23 +115,32 @@ class Batch:
         """How many of each track's rows, or of its steps, are chosen."""
         return np.bincount(self.owner[: len(chosen)][chosen], minlength=self.count)
 
-    def ranked(self, values: Floats, chosen: Bools, rank: Callable[[Ints], Ints]) -> Floats:
-        """For each track, one of its chosen values: `rank` turns their number into a place in rising order."""
-        ordered, counts = self._ordered(values, chosen)
-        return np.where(counts > 0, ordered[counts.cumsum() - counts + rank(counts)], np.nan)
+    def sums(self, values: Floats, chosen: Bools) -> Floats:
+        """Of each track's chosen rows or steps."""
+        counts = self.counts(chosen)
+        firsts = counts.cumsum() - counts
+        return np.add.reduceat(np.insert(values[chosen], firsts, 0), firsts + np.arange(self.count))
+
+    def extremes(self, extreme: np.ufunc, values: Floats) -> Floats:
+        """`np.fmin` or `np.fmax` of each track's rows. NaN where it has none."""
+        return np.where(self.sizes > 0, extreme.reduceat(np.append(values, np.nan), self.edges[:-1]), np.nan)
 
     def medians(self, values: Floats, chosen: Bools) -> Floats:
         """Of each track's chosen rows or steps. NaN where there are none."""
-        ordered, counts = self._ordered(values, chosen)
-        firsts = counts.cumsum() - counts
+        ordered, firsts, counts = self.in_order(values, chosen)
         return np.where(counts > 0, (ordered[firsts + counts // 2] + ordered[firsts + (counts - 1) // 2]) / 2, np.nan)
 
-    def _ordered(self, values: Floats, chosen: Bools) -> tuple[Floats, Ints]:
-        """Sorted within each track, and with one value to spare, since the last track may have none."""
+    def in_order(self, values: Floats, chosen: Bools) -> tuple[Floats, Ints, Ints]:
+        """The chosen values sorted within each track, where each track's begin, and how many it has."""
         values, owner = values[chosen], self.owner[: len(chosen)][chosen]
-        order = values.argsort()
+        order, counts = values.argsort(), np.bincount(owner, minlength=self.count)
         order = order[owner.astype(np.min_scalar_type(self.count))[order].argsort(kind="stable")]  # a radix sort
-        return np.append(values[order], np.nan), np.bincount(owner, minlength=self.count)
+        return np.append(values[order], np.nan), counts.cumsum() - counts, counts  # the last track may have none
+
+    def either_side(self, steps: Floats) -> Floats:
+        """For each row, the sum of the step before it and the step after."""
+        own = np.concatenate([[0], np.where(self.seam, 0, steps), [0]])
+        return np.asarray(own[:-1] + own[1:])[: len(self)]
 
     def search(self, owner: Ints, moments: Floats, side: Literal["left", "right"] = "left") -> Ints:
         """As `time.searchsorted`, with each moment looked for in its own track."""

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from drivelens.analysis import ModeSuggestion, Motion, TripAnalysis
+from drivelens.analysis import Exposure, ModeSuggestion, Motion, TripAnalysis
+from drivelens.batch import in_batches
 from drivelens.events.detect import detect_events
 from drivelens.ingest import NO_OPTIONS, ReadOptions, read_file
 from drivelens.ingest.receipt import Receipt
 from drivelens.maneuvers import recognize_maneuvers
 from drivelens.maneuvers.on_roads import without_false_lane_changes
-from drivelens.motion import estimate_motions, find_trips_of_each, measure_exposure
+from drivelens.motion import estimate_motions, find_trips_of_each, measure_exposures
 from drivelens.motion.seams import joined_up
 from drivelens.recording import Trip
 from drivelens.roads.atlas import NO_ATLAS, Atlas
@@ -40,21 +41,24 @@ def read_trips(path: Path, options: ReadOptions = NO_OPTIONS) -> tuple[list[Trip
 
 
 def analyze_trips(trips: Sequence[Trip], atlas: Atlas = NO_ATLAS) -> Iterator[TripAnalysis]:
-    """One at a time, to spare memory. Sparse motion and travel modes are quicker worked out all at once."""
-    analyses = map(_analyze, trips, estimate_motions(trips), suggest_modes([trip.fixes for trip in trips]))
-    return (_undoubted_after_a_crash(_on_roads(analysis, atlas)) for analysis in analyses)
+    """A few at a time, to spare memory."""
+    waiting = zip(trips, estimate_motions(trips), suggest_modes([trip.fixes for trip in trips]), strict=True)
+    for batch in in_batches(waiting, lambda one: len(one[1].time)):
+        exposures = measure_exposures([motion for _, motion, _ in batch])
+        for (trip, motion, doubt), exposure in zip(batch, exposures, strict=True):
+            yield _undoubted_after_a_crash(_on_roads(_analyze(trip, motion, exposure, doubt), atlas))
 
 
 def analyze_trip(trip: Trip, atlas: Atlas = NO_ATLAS) -> TripAnalysis:
     return next(analyze_trips([trip], atlas))
 
 
-def _analyze(trip: Trip, motion: Motion, not_driven: ModeSuggestion | None) -> TripAnalysis:
+def _analyze(trip: Trip, motion: Motion, exposure: Exposure, not_driven: ModeSuggestion | None) -> TripAnalysis:
     if not motion.dense:
-        return TripAnalysis(trip, motion, measure_exposure(motion), [], [], not_driven=not_driven)
+        return TripAnalysis(trip, motion, exposure, [], [], not_driven=not_driven)
     with one_blas_thread():
         candidates, maneuvers = side_by_side(lambda: detect_events(motion), lambda: recognize_maneuvers(motion))
-    return TripAnalysis(trip, motion, measure_exposure(motion), candidates, maneuvers, not_driven=not_driven)
+    return TripAnalysis(trip, motion, exposure, candidates, maneuvers, not_driven=not_driven)
 
 
 def _undoubted_after_a_crash(analysis: TripAnalysis) -> TripAnalysis:

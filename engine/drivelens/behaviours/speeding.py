@@ -1,11 +1,14 @@
 """Time over the road's limit or the fleet's cap. Trips store their speed, and the policy cuts episodes from it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from drivelens.analysis import LIMIT_SOURCES, TripAnalysis
+from drivelens.analysis import LIMIT_SOURCES, Motion, TripAnalysis
 from drivelens.arrays import Floats, Ints
+from drivelens.batch import Batch, slices_of
 from drivelens.behaviours.base import (
     PERCENT_OF_TIME,
     Behaviour,
@@ -27,7 +30,7 @@ from drivelens.behaviours.measures import (
     Records,
     TripMeasures,
 )
-from drivelens.recording import Fixes
+from drivelens.recording import NO_FIXES, Fixes
 from drivelens.route import SPARSE_S
 from drivelens.units import KMH
 from drivelens.wording import Units, counted, duration
@@ -126,40 +129,50 @@ class Speeding(Behaviour):
 BEHAVIOUR = Speeding()
 
 
-def speed_stretches(analysis: TripAnalysis) -> Records:
-    """The trip's speed as STRETCH records. Those too slow for any cap or limit are left out."""
+def speed_stretches(analyses: Sequence[TripAnalysis]) -> ByTrip:
+    """The trips' speeds as STRETCH records. Those too slow for any cap or limit are left out."""
+    ends = Batch.of(list(map(_stretch_ends, analyses)))
+    first = np.flatnonzero(~ends.seam)
+    trip, since, until = ends.owner[first], ends.time[first], ends.time[first + 1]
+    speed_from, speed_to = ends.speed[first], ends.speed[first + 1]
+    stretches = np.zeros(len(first), STRETCH)
+    stretches["start_s"] = since - np.array([analysis.trip.start_s for analysis in analyses])[trip]
+    stretches["seconds"], stretches["speed_from"], stretches["speed_to"] = until - since, speed_from, speed_to
+    faster = first + (speed_to > speed_from)
+    stretches["latitude"], stretches["longitude"] = ends.latitude[faster], ends.longitude[faster]
+    stretches["limit"], slowest = np.nan, np.full(len(first), CAP.bounds[0] * KMH)
+    for analysis, own in zip(analyses, slices_of(trip, len(analyses)), strict=True):
+        if (limits := analysis.limits) is not None:
+            road = limits.at(since[own])
+            stretches["limit"][own], stretches["source"][own] = limits.speed[road], limits.source[road]
+            slowest[own] = np.fmin.reduce(limits.speed, None, initial=CAP.bounds[0] * KMH)
+    fixes = Batch.of([analysis.trip.fixes for analysis in analyses])
+    stretches["source"] |= _sparseness(fixes, trip, (since + until) / 2)[:, None]
+    return ByTrip(stretches, trip).where(np.maximum(speed_from, speed_to) > slowest)
+
+
+def _stretch_ends(analysis: TripAnalysis) -> Fixes | Motion:
+    """The moments at which the speed bends or the limit changes."""
     motion, limits = analysis.motion, analysis.limits
-    time, speed, latitude, longitude = motion.time, motion.speed, motion.latitude, motion.longitude
     if analysis.exposure.max_speed is None:
-        return np.empty(0, STRETCH)
-    ends = _corners(time, speed) if motion.dense else np.arange(len(time))
-    at = time[ends]
+        return NO_FIXES
+    if not motion.dense and limits is None:
+        return motion
+    at = motion.time[_corners(motion.time, motion.speed)] if motion.dense else motion.time
     if limits is not None:
         at = np.union1d(at, limits.start_s.clip(at[0], at[-1]))
-        ends = time.searchsorted(at)
-    speed = np.interp(at, time, speed)
-    stretches = np.zeros(len(at) - 1, STRETCH)
-    stretches["start_s"], stretches["seconds"] = at[:-1] - analysis.trip.start_s, at[1:] - at[:-1]
-    stretches["speed_from"], stretches["speed_to"], stretches["limit"] = speed[:-1], speed[1:], np.nan
-    faster = np.where(speed[1:] > speed[:-1], ends[1:], ends[:-1])
-    stretches["latitude"], stretches["longitude"] = latitude[faster], longitude[faster]
-    slowest = CAP.bounds[0] * KMH
-    if limits is not None:
-        road = limits.at(at[:-1])
-        stretches["limit"], stretches["source"] = limits.speed[road], limits.source[road]
-        slowest = np.fmin.reduce(limits.speed, None, initial=slowest)
-    stretches["source"] |= _sparseness(analysis.trip.fixes, (at[:-1] + at[1:]) / 2)[:, None]
-    return stretches.compress(np.maximum(speed[1:], speed[:-1]) > slowest)  # quicker on records than a mask is
+    rows = motion.time.searchsorted(at)
+    return Fixes(at, motion.latitude[rows], motion.longitude[rows], np.interp(at, motion.time, motion.speed))
 
 
-def _sparseness(fixes: Fixes, time: Floats) -> NDArray[np.uint8]:
+def _sparseness(fixes: Batch, trip: Ints, time: Floats) -> NDArray[np.uint8]:
     """The flags of a stretch at each of those moments."""
-    if len(fixes) < 2:
-        return np.zeros(len(time), np.uint8)
-    step = fixes.time[1:-1].searchsorted(time)
-    sparse = fixes.time[step + 1] - fixes.time[step] > SPARSE_S
+    flags, has_steps = np.zeros(len(time), np.uint8), fixes.sizes[trip] > 1
+    trip, time = trip[has_steps], time[has_steps]
+    step = (fixes.search(trip, time) - 1).clip(fixes.edges[trip], fixes.edges[trip + 1] - 2)
     reported = np.isfinite(fixes.speed[step] + fixes.speed[step + 1])
-    return np.asarray(sparse * (BETWEEN_SPARSE_FIXES + reported * SPEED_REPORTED), np.uint8)
+    flags[has_steps] = (fixes.seconds[step] > SPARSE_S) * (BETWEEN_SPARSE_FIXES + reported * SPEED_REPORTED)
+    return flags
 
 
 def top_speed(stretches: Records) -> Floats:

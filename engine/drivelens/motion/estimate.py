@@ -15,7 +15,7 @@ from drivelens.motion.impacts import find_impacts
 from drivelens.motion.mounting import find_mounts
 from drivelens.motion.phone import has_usable_accelerometer, read_phone
 from drivelens.motion.signals import STEP_S, known_mean, slow_part, widened
-from drivelens.motion.sparse import positions_at, sparse_motions
+from drivelens.motion.sparse import positions_at, sparse_motions, with_positions
 from drivelens.motion.standstill import quiet_samples
 from drivelens.motion.turning import GYRO_BIAS_S, fuse_turning
 from drivelens.motion.vehicle_frame import in_vehicle_frame
@@ -88,7 +88,7 @@ def _dense_motion(trip: Trip) -> Motion:
 
 
 def _in_gaps(fixes: Fixes, time: Floats) -> Bools:
-    gaps = np.flatnonzero(unseen_steps(fixes.time, steps_m(*positions_at(fixes, fixes.time))))
+    gaps = np.flatnonzero(unseen_steps(with_positions([fixes])))
     return mask_of(time.searchsorted(fixes.time[gaps], "right"), time.searchsorted(fixes.time[gaps + 1]), len(time))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drivelens.arrays import Bools, Floats, median
+from drivelens.arrays import Bools
 from drivelens.batch import Batch
 from drivelens.motion.wrong_places import ROLLING_SPEED
 
@@ -27,14 +27,9 @@ def breaks(track: Batch) -> Bools:
     return np.asarray(gap & ~(driven & (seconds <= LONGEST_GAP_S)))
 
 
-def long_steps(seconds: Floats, steps: Floats) -> Bools:
-    """Those that are unseen unless the log is always this sparse."""
-    return (seconds > UNSEEN_S) & (steps > UNSEEN_M)
-
-
-def unseen_steps(time: Floats, steps: Floats) -> Bools:
+def unseen_steps(track: Batch) -> Bools:
     """The steps of a trip in which the vehicle drove on while several fixes went missing."""
-    seconds = time[1:] - time[:-1]
-    if not (long := long_steps(seconds, steps)).any():
+    if not (long := (track.seconds > UNSEEN_S) & (track.steps > UNSEEN_M)).any():
         return long
-    return np.asarray(long & (seconds > MISSED_FIXES * median(seconds[steps > 0])))
+    usual_s = track.medians(track.seconds, track.steps > 0)
+    return np.asarray(long & (track.seconds > MISSED_FIXES * usual_s[track.owner[1:]]))

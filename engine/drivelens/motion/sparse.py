@@ -6,8 +6,9 @@ import numpy as np
 
 from drivelens.analysis import Motion
 from drivelens.arrays import Floats, Ints, changes
-from drivelens.geodesy import distance_m, steps_m, wrap
-from drivelens.motion.gaps import MISSED_FIXES, long_steps, unseen_steps
+from drivelens.batch import Batch, in_batches, slices_of
+from drivelens.geodesy import wrap
+from drivelens.motion.gaps import MISSED_FIXES, unseen_steps
 from drivelens.recording import Fixes
 
 HARMLESS_SPEED = 8.0  # m/s; above this, one wrong fix or clock must not be enough to accuse a driver
@@ -22,29 +23,27 @@ _GPS = frozenset(["gps"])
 
 
 def sparse_motions(tracks: Sequence[Fixes]) -> Iterator[Motion]:
-    """At the times of the fixes, and just inside each end of a gap, where the speed is unknown.
+    """At the times of the fixes, and just inside each end of a gap, where the speed is unknown."""
+    for some in in_batches(tracks, len):
+        batch = with_positions(some)
+        speed, gaps = batch.speed, np.flatnonzero(unseen_steps(batch))
+        if len(batch) > 1 and (missing := np.isnan(speed)).any():
+            speed = np.where(missing, _speed_between(batch), speed)
+        rows, own_gaps = slices_of(batch.owner, batch.count), slices_of(batch.owner[gaps], batch.count)
+        for track, own, its_gaps in zip(some, rows, own_gaps, strict=True):
+            if its_gaps.stop > its_gaps.start:
+                yield _with_gaps(track, speed[own], gaps[its_gaps] - own.start)
+            else:
+                yield _motion(track.time, batch.latitude[own], batch.longitude[own], speed[own])
 
-    The tracks are worked on end to end, since on a short one numpy spends its time on being called.
-    """
-    sizes = [len(track) for track in tracks]
-    owner = np.arange(len(tracks)).repeat(sizes)
-    time, latitude, longitude, speed = (
-        np.concatenate([np.empty(0), *(getattr(track, name) for track in tracks)])
-        for name in ("time", "latitude", "longitude", "speed")
-    )
-    edges = np.cumsum([0, *sizes]).tolist()
-    rows = list(map(slice, edges, edges[1:]))
-    for at in set(owner[np.isnan(latitude)].tolist()):
-        latitude[rows[at]], longitude[rows[at]] = positions_at(tracks[at], tracks[at].time)
-    steps, seconds = steps_m(latitude, longitude), np.where(owner[1:] == owner[:-1], changes(time), np.nan)
-    if len(time) > 1 and (missing := np.isnan(speed)).any():
-        speed = np.where(missing, _speed_between(owner, time, latitude, longitude, seconds, steps), speed)
-    may_have_gaps = set(owner[1:][long_steps(seconds, steps)].tolist())
-    for at, (track, own) in enumerate(zip(tracks, rows, strict=True)):
-        if at in may_have_gaps and len(gaps := unseen_steps(track.time, steps[own.start : own.stop - 1]).nonzero()[0]):
-            yield _with_gaps(track, speed[own], gaps)
-        else:
-            yield _motion(track.time, latitude[own], longitude[own], speed[own])
+
+def with_positions(tracks: Sequence[Fixes]) -> Batch:
+    """Rows that hold only a speed are placed between their neighbours."""
+    batch = Batch.of(tracks)
+    for at in set(batch.owner[np.isnan(batch.latitude)].tolist()):
+        rows = slice(*batch.edges[at : at + 2])
+        batch.latitude[rows], batch.longitude[rows] = positions_at(tracks[at], tracks[at].time)
+    return batch
 
 
 def _with_gaps(track: Fixes, speed: Floats, gaps: Ints) -> Motion:
@@ -71,30 +70,18 @@ def positions_at(fixes: Fixes, time: Floats) -> tuple[Floats, Floats]:
     return np.interp(time, track.time, track.latitude), wrap(longitude, 180)
 
 
-def either_side(steps: Floats) -> Floats:
-    """For each point of a track, the sum of the step before it and the step after."""
-    sums = np.zeros(len(steps) + 1)
-    sums[1:] = steps
-    sums[:-1] += steps
-    return sums
-
-
-def _speed_between(
-    owner: Ints, time: Floats, latitude: Floats, longitude: Floats, seconds: Floats, steps: Floats
-) -> Floats:
+def _speed_between(track: Batch) -> Floats:
     """The mean over the steps either side, as far as both, and their chord, bear it out.
 
     The first step of a trip, or after a gap, bears out no high speed: it often starts from an old position.
-    `owner` is each fix's track, and `seconds` is NaN from one track to the next.
     """
-    seam = np.isnan(seconds)
+    time, seconds, steps, seam = track.time, track.seconds, track.steps, track.seam
     first, last = np.concatenate([[True], seam]), np.concatenate([seam, [True]])
     end = first | last
-    around_s = np.where(first & last, np.nan, either_side(np.where(seam, 0, seconds)))
-    speed = either_side(np.where(seam, 0, steps)) / around_s
+    speed = track.either_side(steps) / np.where(first & last, np.nan, track.either_side(seconds))
     each, both_s = steps / seconds, np.where(end[1:-1], np.nan, time[2:] - time[:-2])
-    chords = distance_m(latitude[:-2], longitude[:-2], latitude[2:], longitude[2:]) / both_s
-    usual_s = _usual_seconds(seconds[~seam], owner[1:][~seam], owner[-1] + 1)[owner]
+    chords = track.apart_m(slice(None, -2), slice(2, None)) / both_s
+    usual_s = _usual_seconds(track)[track.owner]
     doubted = (both_s < BURST_STEPS * usual_s[1:-1]) | (np.maximum(each[:-1], each[1:]) > UNBELIEVED_SPEED)
     borne_out = np.zeros(len(time))
     borne_out[1:-1] = np.where(doubted | end[1:-1], 0, np.minimum(np.minimum(each[:-1], each[1:]), chords))
@@ -106,9 +93,8 @@ def _speed_between(
     return np.minimum(speed, np.maximum(borne_out, np.clip(TOWN_ALLOWANCE * borne_out, HARMLESS_SPEED, DOUBTED_SPEED)))
 
 
-def _usual_seconds(seconds: Floats, owner: Ints, tracks: int) -> Floats:
+def _usual_seconds(track: Batch) -> Floats:
     """For each track, the mean step or the upper quartile, whichever is less: neither bursts nor gaps are usual."""
-    counts = np.bincount(owner, minlength=tracks)
-    ordered = np.append(seconds[np.lexsort((seconds, owner))], np.nan)  # the last track may have no step
-    means = np.bincount(owner, seconds, tracks) / np.maximum(counts, 1)
-    return np.asarray(np.minimum(means, ordered[counts.cumsum() - counts + 3 * counts // 4]))
+    ordered, firsts, counts = track.in_order(track.seconds, ~track.seam)
+    means = track.sums(track.seconds, ~track.seam) / np.maximum(counts, 1)
+    return np.asarray(np.minimum(means, ordered[firsts + 3 * counts // 4]))

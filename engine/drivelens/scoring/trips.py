@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from drivelens.analysis import TripAnalysis
-from drivelens.behaviours.measures import CANDIDATE, STRETCH, VEHICLE_CLASSES, ByTrip, TripMeasures
+from drivelens.behaviours.measures import CANDIDATE, VEHICLE_CLASSES, ByTrip, TripMeasures
 from drivelens.behaviours.registry import BEHAVIOURS, ON_TRIPS
 from drivelens.behaviours.speeding import speed_stretches
 from drivelens.scoring.driving import ReviewedDriving, apply_reviews, judge
@@ -56,8 +56,7 @@ def measure_trips(analyses: Sequence[TripAnalysis], vehicle_class: str = "car") 
         simulated=False,
     )
     candidates = ByTrip.of(*unpack([candidate_records(one).tobytes() for one in analyses], CANDIDATE))
-    speeds = ByTrip.of(*unpack([speed_stretches(one).tobytes() for one in analyses], STRETCH))
-    return measures_of(trips, [candidates], speeds)
+    return measures_of(trips, [candidates], speed_stretches(analyses))
 
 
 def events_on_clocks(driving: ReviewedDriving, start_s: Any) -> pd.DataFrame:

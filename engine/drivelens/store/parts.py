@@ -69,7 +69,7 @@ def part_from(row: Sequence[Any]) -> Part:
 def insert_parts(connection: Connection, parts: Iterable[tuple[Part, Row]]) -> None:
     """Each with its `import_id` and `trip_id`, and with a `driver_id` and a `vehicle_id` if it is loose."""
     no_one = {"driver_id": None, "vehicle_id": None}
-    rows = [dict(zip(_WRITTEN, part.place + part[1:-2], strict=True)) | no_one | owners for part, owners in parts]
+    rows = (dict(zip(_WRITTEN, part.place + part[1:-2], strict=True)) | no_one | owners for part, owners in parts)
     insert_rows(connection, trip_parts, rows)
 
 

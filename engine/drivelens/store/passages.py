@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from drivelens.analysis import TripAnalysis
 from drivelens.arrays import Floats, Ints
+from drivelens.batch import Batch
 from drivelens.roads.region import Box
 from drivelens.route import NO_WAY, Route
 from drivelens.store.database import batches
@@ -35,16 +36,22 @@ NEAR_S = 30.0  # a road with no name, such as a slip road, is near a street that
 SIDES = ("west", "south", "east", "north")
 
 
-def passage_row(analysis: TripAnalysis) -> dict[str, Any]:
-    fixes, route = analysis.trip.fixes, analysis.route
-    box = (
-        [extreme.reduce(axis) for extreme in (np.fmin, np.fmax) for axis in (fixes.longitude, fixes.latitude)]
-        if len(fixes)
-        else [np.nan] * 4
+def passage_rows(analyses: Sequence[TripAnalysis], fixes: Batch) -> list[dict[str, Any]]:
+    """`fixes` are those of the same trips."""
+    sides = np.array(
+        [fixes.extremes(ufunc, axis) for ufunc in (np.fmin, np.fmax) for axis in (fixes.longitude, fixes.latitude)]
     )
-    row = {side: None if np.isnan(value) else float(value) for side, value in zip(SIDES, box, strict=True)}
+    boxes = sides.T.astype(object)
+    boxes[np.isnan(sides.T)] = None
+    return [
+        dict(zip(SIDES, box, strict=True), **_streets(one)) for one, box in zip(analyses, boxes.tolist(), strict=True)
+    ]
+
+
+def _streets(analysis: TripAnalysis) -> dict[str, Any]:
+    route = analysis.route
     if route is None:
-        return row | {"matched_m": 0.0, "origin": "", "destination": "", "names": "", "ways": b"", "packed": b""}
+        return {"matched_m": 0.0, "origin": "", "destination": "", "names": "", "ways": b"", "packed": b""}
     starts, steps_m, roads = route.stretch_starts(by_way=False), route.steps_m, route.roads
     numbers: dict[str, int] = {}
     packed = np.empty(len(starts), PASSAGE)
@@ -55,7 +62,7 @@ def passage_row(analysis: TripAnalysis) -> dict[str, Any]:
     speed = np.interp(route.time, analysis.motion.time, analysis.motion.speed)
     packed["top_speed"] = np.fmax.reduceat(np.fmax(speed[:-1], speed[1:]), starts)
     packed["limit"], packed["source"] = roads["limit"][starts], roads["source"][starts]
-    return row | {
+    return {
         "matched_m": route.on_roads_m,
         "origin": _first_name(roads["name"], steps_m),
         "destination": _first_name(roads["name"][::-1], steps_m[::-1]),

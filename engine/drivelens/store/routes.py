@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from drivelens.analysis import MANEUVERS
-from drivelens.recording import Trip
+from drivelens.arrays import Floats
+from drivelens.batch import Batch, slices_of
 from drivelens.spans import Span
 
 # Times count from the trip's start.
@@ -16,19 +16,15 @@ MANEUVER = np.dtype([("kind", "u1"), ("start_s", "<f4"), ("end_s", "<f4"), ("con
 POINT_EVERY_S = 10.0  # enough to tell which way a trip is heading
 
 
-def route_of(trip: Trip, start_s: float) -> NDArray[np.void]:
-    """The first fix of every POINT_EVERY_S, and the last fix."""
-    fixes = trip.fixes
-    kept = np.isfinite(fixes.latitude).nonzero()[0]
-    if len(kept) > 2:
-        slot = (fixes.time[kept] - start_s) // POINT_EVERY_S
-        first = np.ones(len(kept), bool)
-        first[1:-1] = slot[1:-1] != slot[:-2]
-        kept = kept[first]
-    points = np.empty(len(kept), POINT)
-    points["time"] = fixes.time[kept] - start_s
-    points["latitude"], points["longitude"] = fixes.latitude[kept], fixes.longitude[kept]
-    return points
+def pack_routes(fixes: Batch, start_s: Floats) -> list[bytes]:
+    """For each trip, the first fix of every POINT_EVERY_S, and the last fix."""
+    track = fixes.placed()
+    time = track.time - start_s[track.owner]
+    slot, kept = time // POINT_EVERY_S, np.ones(len(track), bool)
+    kept[1:-1] = (slot[1:-1] != slot[:-2]) | track.seam[:-1] | track.seam[1:]
+    points = np.empty(np.count_nonzero(kept), POINT)
+    points["time"], points["latitude"], points["longitude"] = time[kept], track.latitude[kept], track.longitude[kept]
+    return [points[own].tobytes() for own in slices_of(track.owner[kept], track.count)]
 
 
 def pack_maneuvers(maneuvers: Sequence[Span], start_s: float) -> bytes:

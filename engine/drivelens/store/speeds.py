@@ -8,7 +8,8 @@ import zlib
 
 import numpy as np
 
-from drivelens.behaviours.measures import STRETCH, Records
+from drivelens.batch import slices_of
+from drivelens.behaviours.measures import STRETCH, ByTrip
 from drivelens.behaviours.speeding import top_speed
 from drivelens.units import KMH
 
@@ -16,10 +17,14 @@ FAST = 100 * KMH
 _WORDS = STRETCH.itemsize // 2
 
 
-def speeds_row(stretches: Records) -> dict[str, bytes]:
+def speeds_rows(speeds: ByTrip, trip_count: int) -> list[dict[str, bytes]]:
     """`fast` holds every stretch that is over its road's limit, or over a cap of FAST or more."""
-    lowest = np.fmin.reduce(stretches["limit"], axis=1, initial=np.float16(FAST))
-    return {"fast": stretches.compress(top_speed(stretches) > lowest).tobytes(), "stretches": _compress(stretches)}
+    limit = speeds.records["limit"]
+    fast = speeds.where(top_speed(speeds.records) > np.fmin(np.fmin(limit[:, 0], limit[:, 1]), np.float16(FAST)))
+    return [
+        {"fast": fast.records[own].tobytes(), "stretches": stretches}
+        for own, stretches in zip(slices_of(fast.trip, trip_count), _compressed(speeds, trip_count), strict=True)
+    ]
 
 
 def expand(packed: bytes) -> bytes:
@@ -28,9 +33,10 @@ def expand(packed: bytes) -> bytes:
     return np.cumsum(steps, axis=0, dtype="<u2").tobytes()
 
 
-def _compress(stretches: Records) -> bytes:
+def _compressed(speeds: ByTrip, trip_count: int) -> list[bytes]:
     """Neighbours are alike, so their differences compress well once each byte lies beside its fellows."""
-    words = np.frombuffer(stretches.tobytes(), "<u2").reshape(-1, _WORDS)
+    words = speeds.records.view("<u2").reshape(-1, _WORDS)
     steps = words.copy()
-    steps[1:] -= words[:-1]
-    return zlib.compress(steps.view(np.uint8).T.tobytes(), 1)
+    steps[1:] -= words[:-1] * (speeds.trip[1:] == speeds.trip[:-1])[:, None]
+    by_byte = steps.view(np.uint8).T.copy()
+    return [zlib.compress(by_byte[:, own].tobytes(), 1) for own in slices_of(speeds.trip, trip_count)]
