@@ -8,7 +8,7 @@ import streamlit as st
 
 from drivelens.behaviours.base import MIN_SCORED_M
 from drivelens.behaviours.registry import BEHAVIOURS, LABELS
-from drivelens.handouts.report import LISTED, DriverReport, driver_report, printable
+from drivelens.handouts.driver_report import LISTED, DriverReport, driver_report, printable
 from drivelens.scoring.listing import trip_of_event
 from drivelens.scoring.rankings import FULL
 from drivelens.services import coaching

@@ -8,14 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.handouts import exports
-from drivelens.handouts.monthly import fleet_report, latest_month, months_driven
+from drivelens.handouts.fleet_report import fleet_report, latest_month, months_driven
 from drivelens.handouts.tables import MAX_EXCEL_ROWS
 from drivelens.scoring.display import units_of
 from drivelens.scoring.driving import NOBODY
 from drivelens.scoring.listing import moments
 from drivelens.scoring.patterns import step_days
-from drivelens.scoring.ranking import NO_TRIPS, RANKED
 from drivelens.scoring.rankings import FULL, RANKINGS
+from drivelens.scoring.standings import NO_TRIPS, RANKED
 from drivelens.services.coaching import last_coached
 from drivelens.services.other_days import other_days
 from drivelens.services.overview import fleet_headlines, fleet_patterns, fleet_weeks

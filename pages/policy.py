@@ -7,7 +7,7 @@ import streamlit as st
 from drivelens.scoring.policy import (
     Policy,
 )
-from drivelens.scoring.ranking import moves
+from drivelens.scoring.standings import moves
 from drivelens.services.policies import policy_history, save_policy
 from drivelens.services.scores import Fleet, Selection, fleet_scores
 from drivelens.wording import counted

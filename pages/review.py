@@ -12,10 +12,10 @@ from drivelens.handouts import exports, labels
 from drivelens.scoring.display import units_of
 from drivelens.scoring.queue import PRESSING, QUEUES
 from drivelens.services import reviews
-from drivelens.services.other_days import latest_event_days, review_queue
+from drivelens.services.other_days import latest_event_days
 from drivelens.services.people import list_drivers, list_groups, list_vehicles
+from drivelens.services.review_queue import review_queue
 from drivelens.services.scores import Fleet, fleet_scores
-from drivelens.services.trip_lists import who_drove
 from drivelens.services.trips import has_trips
 from drivelens.wording import counted
 from pages.parts.context import current_store, current_viewer
@@ -69,7 +69,6 @@ def show() -> None:
         pick("behaviour", {name: LABELS[name] for name in ON_TRIPS}, behaviour, "All behaviours")
     show_matching()
     head, count = review_queue(store, viewer, fleet, status, behaviour, wanted.driver_id, PAGE_ROWS * MAX_PAGES)
-    head = head.assign(driver=who_drove(store, viewer, head), time=head["time"].dt.tz_convert(fleet.period.zone))
     milder = 0
     if status == PRESSING:
         milder = review_queue(store, viewer, fleet, "open", behaviour, wanted.driver_id, 1)[1] - count

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from drivelens.analysis import HARSH_BEHAVIOURS
 from drivelens.cli.app import app
 from drivelens.errors import DriveLensError
-from drivelens.handouts.monthly import fleet_report
+from drivelens.handouts.fleet_report import fleet_report
 from drivelens.services import coaching, manage
 from drivelens.services.scores import Selection
 from drivelens.store import LOCAL_MANAGER, NotAllowed, Viewer, open_store

@@ -12,8 +12,8 @@ from drivelens.analysis import EVENT_LABELS, HARSH_BEHAVIOURS
 from drivelens.cli.app import app
 from drivelens.errors import DriveLensError
 from drivelens.handouts import exports
+from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.handouts.labels import training_labels
-from drivelens.handouts.report import driver_report, printable
 from drivelens.handouts.routes import trip_as_geojson, trip_as_gpx
 from drivelens.handouts.tables import to_csv, to_excel
 from drivelens.ingest import NO_OPTIONS, read_file

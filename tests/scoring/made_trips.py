@@ -15,7 +15,7 @@ from drivelens.scoring.driving import apply_reviews, judge
 from drivelens.scoring.hot_spots import Traffic
 from drivelens.scoring.packing import VISIT, unpack, visited_cells
 from drivelens.scoring.periods import Period, comparison_for
-from drivelens.scoring.ranking import standings
+from drivelens.scoring.standings import standings
 from drivelens.scoring.trips import measure_trips
 from drivelens.services.importing.one_file import import_trips
 from drivelens.store import LOCAL_MANAGER

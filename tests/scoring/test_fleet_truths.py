@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from drivelens.analysis import HARSH_BEHAVIOURS, ModeSuggestion
-from drivelens.handouts.report import driver_report, printable
+from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.pipeline import analyze_trip
 from drivelens.recording import Fixes, Recording
 from drivelens.scoring.policy import policy_from

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from drivelens.handouts import exports
-from drivelens.handouts.report import driver_report, printable
+from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.scoring import Policy
 from drivelens.scoring.listing import event_table
 from drivelens.scoring.queue import PRESSING, queue_of

@@ -11,7 +11,7 @@ from drivelens.geodesy import distance_m
 from drivelens.motion import find_trips
 from drivelens.pipeline import analyze_trip
 from drivelens.scoring import Policy, score_trip
-from drivelens.scoring.ranking import GPS_ONLY_FINDS
+from drivelens.scoring.standings import GPS_ONLY_FINDS
 from drivelens.services.demo_fleet import load_sample_fleet
 from drivelens.services.overview import fleet_hot_spots
 from drivelens.services.scores import fleet_scores

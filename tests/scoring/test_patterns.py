@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from drivelens.scoring.coaching import advise, effect_of
+from drivelens.scoring.headlines import headlines
 from drivelens.scoring.hot_spots import hot_spots
-from drivelens.scoring.overview import headlines
 from drivelens.scoring.patterns import by_hour_of_week, over_time
 from drivelens.scoring.periods import comparison_for
 from tests.scoring.made_trips import FOUR_WEEKS, MONDAY, brakes, driving_of, made_trip, traffic_of

@@ -15,7 +15,7 @@ from drivelens.scoring import Policy
 from drivelens.scoring.confidence import estimate, score_change
 from drivelens.scoring.formula import scores_of
 from drivelens.scoring.periods import Period, comparison_for
-from drivelens.scoring.ranking import improved, needing_coaching
+from drivelens.scoring.standings import improved, needing_coaching
 from drivelens.scoring.totals import Totals
 from tests.scoring.made_trips import FOUR_WEEKS, brakes, made_trip, ranking_of, without_gps
 

@@ -7,7 +7,7 @@ import pytest
 
 from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.handouts import exports
-from drivelens.handouts.report import driver_report, printable
+from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.services import LOCAL_MANAGER, open_store, reviews
 from drivelens.services.policies import current_policy
 from drivelens.services.reanalysis import outdated_trips

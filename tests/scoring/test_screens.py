@@ -2,7 +2,7 @@
 
 import pytest
 
-from drivelens.handouts.report import driver_report, printable
+from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.services import manage
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.scoring.made_trips import brakes, made_trip, stored

@@ -8,11 +8,11 @@ from typer.testing import CliRunner
 
 from drivelens.analysis import HARSH_BEHAVIOURS
 from drivelens.cli.app import app
-from drivelens.handouts.report import driver_report, printable
+from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.pipeline import analyze_trip
 from drivelens.recording import Recording
 from drivelens.scoring.packing import trip_facts
-from drivelens.scoring.ranking import needing_coaching, safest
+from drivelens.scoring.standings import needing_coaching, safest
 from drivelens.services.reviews import load_event
 from drivelens.services.scores import fleet_scores, score_at_stake
 from drivelens.store import LOCAL_MANAGER, open_store

@@ -4,11 +4,11 @@ import pytest
 
 from drivelens.errors import DriveLensError
 from drivelens.handouts import exports
-from drivelens.handouts.report import driver_report
+from drivelens.handouts.driver_report import driver_report
 from drivelens.scoring.queue import PRESSING
-from drivelens.scoring.ranking import needing_coaching, safest
+from drivelens.scoring.standings import needing_coaching, safest
 from drivelens.services import reviews
-from drivelens.services.other_days import review_queue
+from drivelens.services.review_queue import review_queue
 from drivelens.services.scores import fleet_scores
 from drivelens.simulate import collide, cruise, pick_up_phone
 from drivelens.store import LOCAL_MANAGER, NotAllowed, Viewer, open_store

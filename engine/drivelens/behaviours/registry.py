@@ -27,6 +27,7 @@ HARSH_BEHAVIOURS = {name: one for name, one in BEHAVIOURS.items() if isinstance(
 KINDS = {kind.name: kind for one in ON_TRIPS.values() for kind in one.kinds}
 BEHAVIOUR_OF = {kind.name: one for one in ON_TRIPS.values() for kind in one.kinds}
 HARSH_KINDS = [name for name, one in BEHAVIOUR_OF.items() if one.id in HARSH_BEHAVIOURS]
+URGENT_KINDS = [name for name, one in BEHAVIOUR_OF.items() if one.urgent]
 LABELS = {name: one.label for name, one in (BEHAVIOURS | KINDS).items()}
 COLOURS = {name: one.colour for name, one in (BEHAVIOURS | KINDS).items()}
 

@@ -57,8 +57,8 @@ def report(
     driver: Annotated[str | None, typer.Option(help="Write this driver's hand-out instead.")] = None,
 ) -> None:
     """Write the fleet's printable report, by default for the latest finished month that has trips."""
-    from drivelens.handouts.monthly import fleet_report, month_of
-    from drivelens.handouts.report import driver_report, printable
+    from drivelens.handouts.driver_report import driver_report, printable
+    from drivelens.handouts.fleet_report import fleet_report, month_of
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.people import list_drivers, name_key
     from drivelens.services.scores import open_ended

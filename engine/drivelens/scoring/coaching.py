@@ -15,8 +15,8 @@ from drivelens.scoring.confidence import Estimates, comparable, direction, estim
 from drivelens.scoring.display import units_of
 from drivelens.scoring.driving import ReviewedDriving
 from drivelens.scoring.formula import weights_of
+from drivelens.scoring.headlines import rate_range
 from drivelens.scoring.listing import event_table
-from drivelens.scoring.overview import rate_range
 from drivelens.scoring.packing import cell_at
 from drivelens.scoring.patterns import by_hour_of_week
 from drivelens.scoring.periods import DEFAULT_DAYS

@@ -20,7 +20,7 @@ from drivelens.scoring.rankings import FULL, Ranking
 from drivelens.scoring.totals import Totals
 
 VERDICTS = ("unreviewed", "confirmed", "dismissed", "disputed")
-DISMISSED = VERDICTS.index("dismissed")
+UNREVIEWED, CONFIRMED, DISMISSED, DISPUTED = range(len(VERDICTS))
 NOBODY = -1  # the driver of an unassigned trip
 SEEN_SLACK_S, SEEN_SLACK_SHARE = 5.0, 0.2  # how far a new analysis or policy may stretch an episode that was decided
 

@@ -18,6 +18,9 @@ _TICKS = 10**7
 _PER_TRIP = 10 * _TICKS
 _DIGIT_OF_KIND = np.array([one.kinds[0].code % 10 for one in BEHAVIOUR_OF.values()])
 _KIND_OF_CODE = pd.Index([kind.code for kind in KINDS.values()]).get_indexer(pd.RangeIndex(256))
+_KIND, _BEHAVIOUR, _SEVERITY, _VERDICT = (
+    pd.CategoricalDtype(list(names)) for names in (KINDS, BEHAVIOURS, SEVERITIES, VERDICTS)
+)
 
 
 def event_ids(trip_id: Ints, kind: "pd.Categorical[str]", peak_s: Floats) -> Ints:
@@ -39,25 +42,27 @@ def find_event(events: pd.DataFrame, event_id: int) -> pd.DataFrame:
 def event_table(driving: ReviewedDriving, events: pd.DataFrame) -> pd.DataFrame:
     """Some of `driving.events` in full, with each behaviour's own details. Seconds count from the trip's start."""
     rows, behaviour = events.index.to_numpy(), events["behaviour"].to_numpy(np.int64)
-    trips, records = driving.trips.iloc[events["trip"].to_numpy()], driving.judged.records.take(rows)
+    trip, records = events["trip"].to_numpy(), driving.judged.records.take(rows)
+    about = ("id", "driver_id", "vehicle_id", "simulated", "started_at")
+    trips = {name: driving.trips[name].to_numpy()[trip] for name in about}
     numbers = {
         name: records[name].astype(float)
         for name in ("start_s", "end_s", "peak_s", "latitude", "longitude", "speed", "peak_g")
     }
-    kind = pd.Categorical.from_codes(_KIND_OF_CODE[records["kind"]], pd.Index(list(KINDS)))
+    kind = pd.Categorical.from_codes(_KIND_OF_CODE[records["kind"]], dtype=_KIND)
     severity = severity_of(events["times_limit"].to_numpy(), behaviour)
     return pd.DataFrame(
         {
-            "id": event_ids(trips["id"].to_numpy(), kind, numbers["peak_s"]),
-            "trip_id": trips["id"].to_numpy(),
-            **{name: trips[name].to_numpy() for name in ("driver_id", "vehicle_id", "simulated")},
-            "time": moments(trips["started_at"].to_numpy() + numbers["peak_s"]),
+            "id": event_ids(trips["id"], kind, numbers["peak_s"]),
+            "trip_id": trips["id"],
+            **{name: trips[name] for name in ("driver_id", "vehicle_id", "simulated")},
+            "time": moments(trips["started_at"] + numbers["peak_s"]),
             "kind": kind,
             **numbers,
             **{name: events[name].to_numpy(float) for name in ("weight", "seconds")},
             **_details(driving.judged, rows, behaviour),
-            "severity": pd.Categorical.from_codes(severity, pd.Index(SEVERITIES)),
-            "verdict": pd.Categorical.from_codes(events["verdict"].to_numpy(), pd.Index(VERDICTS)),
+            "severity": pd.Categorical.from_codes(severity, dtype=_SEVERITY),
+            "verdict": pd.Categorical.from_codes(events["verdict"].to_numpy(), dtype=_VERDICT),
         }
     )
 
@@ -98,7 +103,7 @@ def worst_behaviour(points_lost: Floats) -> "pd.Categorical[str]":
     """What cost each row the most, where that is a point or more."""
     lost = np.nan_to_num(points_lost)
     worst = np.where(lost.max(axis=1) >= 1, lost.argmax(axis=1), -1)
-    return pd.Categorical.from_codes(worst, pd.Index(list(BEHAVIOURS)))
+    return pd.Categorical.from_codes(worst, dtype=_BEHAVIOUR)
 
 
 def moments(epoch_s: Floats) -> pd.DatetimeIndex:

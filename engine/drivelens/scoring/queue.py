@@ -5,7 +5,7 @@ import pandas as pd
 
 from drivelens.arrays import Bools
 from drivelens.behaviours.registry import BEHAVIOURS, COLUMN, URGENT
-from drivelens.scoring.driving import NOBODY, VERDICTS, ReviewedDriving
+from drivelens.scoring.driving import DISPUTED, NOBODY, VERDICTS, ReviewedDriving
 from drivelens.scoring.formula import SEVERITY_FROM, severity_of
 from drivelens.scoring.listing import event_table
 
@@ -17,7 +17,6 @@ QUEUES = {
     "confirmed": ("confirmed",),
     "dismissed": ("dismissed",),
 }
-_DISPUTED = VERDICTS.index("disputed")
 _BUILDS_UP = np.array([one.looks_back_s > 0 for one in BEHAVIOURS.values()])
 
 
@@ -33,7 +32,7 @@ def queue_of(
     if behaviour:
         wanted &= events["behaviour"].to_numpy() == COLUMN[behaviour]
     if status == PRESSING:
-        wanted &= serious(driving, events) | (events["verdict"].to_numpy() == _DISPUTED)
+        wanted &= serious(driving, events) | (events["verdict"].to_numpy() == DISPUTED)
     return events[wanted]
 
 
@@ -55,7 +54,7 @@ def worst_first(driving: ReviewedDriving, events: pd.DataFrame, limit: int) -> p
     """The head of a queue, as an `event_table`: collisions, disputes, then what went furthest past its limit."""
     severe_at = SEVERITY_FROM[:, -1][events["behaviour"].to_numpy()]
     urgency = (events["times_limit"].to_numpy() - 1) / (severe_at - 1)
-    urgency[events["verdict"].to_numpy() == _DISPUTED] += urgency.max(initial=0) + 1
+    urgency[events["verdict"].to_numpy() == DISPUTED] += urgency.max(initial=0) + 1
     urgency[URGENT[events["behaviour"].to_numpy()]] += urgency.max(initial=0) + 1
     head = np.flatnonzero(urgency >= (np.partition(urgency, -limit)[-limit] if limit < len(events) else -np.inf))
     return event_table(driving, events.iloc[head[np.argsort(-urgency[head], kind="stable")[:limit]]])

@@ -4,16 +4,11 @@ import time
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import ColumnElement, func, select
 
-from drivelens.behaviours.registry import BEHAVIOUR_OF, BEHAVIOURS, URGENT
-from drivelens.scoring.driving import DISMISSED, VERDICTS
-from drivelens.scoring.listing import event_table
 from drivelens.scoring.periods import DEFAULT_DAYS, Period
-from drivelens.scoring.queue import QUEUES, queue_of, worst_first
-from drivelens.services.road_names import with_streets
+from drivelens.scoring.queue import QUEUES, queue_of
 from drivelens.services.scores import CLOCK_SLACK_S, Fleet, Selection, matching
 from drivelens.store.database import Store, batches
 from drivelens.store.driving import read_driving, started_within
@@ -23,7 +18,7 @@ from drivelens.store.viewer import Viewer, scorable
 
 TRIPS_AT_A_TIME = 2000  # a search for events nearly always ends in its first batch
 
-_by_driver, _event_days, _disputes, _urgent = (Recent(8) for _ in range(4))
+_by_driver, _event_days = Recent(8), Recent(8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +54,7 @@ def latest_event_days(
 ) -> Period | None:
     """Up to the newest trip outside the fleet's period that has an event for that queue."""
     viewer.require_manager()
-    scope = _outside(viewer, replace(fleet.key[1], driver_id=driver_id), fleet.period)
+    scope = _outside(viewer, replace(fleet.selection, driver_id=driver_id), fleet.period)
     if "unreviewed" not in QUEUES[status]:
         scope &= trips.c.id.in_(select(reviews.c.trip_id).where(reviews.c.verdict.in_(QUEUES[status])))
 
@@ -72,49 +67,6 @@ def latest_event_days(
         return None
 
     return _event_days.get((fleet.key, store.version(), status, behaviour, driver_id), search)
-
-
-def open_disputes(store: Store, viewer: Viewer, fleet: Fleet) -> pd.DataFrame:
-    """The `event_table` of those that await an answer, on any day, for the fleet's group and vehicle."""
-    viewer.require_manager()
-
-    def read() -> pd.DataFrame:
-        disputed = select(reviews.c.trip_id).where(reviews.c.verdict == "disputed", reviews.c.undone_at.is_(None))
-        scope = scorable(viewer) & matching(fleet.key[1]) & trips.c.id.in_(disputed)
-        driving = read_driving(store, fleet.driving.policy, scope)
-        return event_table(driving, queue_of(driving, "disputed")).sort_values("time")
-
-    return _disputes.get((fleet.key, store.version()), read)
-
-
-def review_queue(
-    store: Store, viewer: Viewer, fleet: Fleet, status: str, behaviour: str | None, driver_id: int | None, limit: int
-) -> tuple[pd.DataFrame, int]:
-    """The head of a queue as an `event_table`, and the queue's length. Open disputes are in it whatever their day."""
-    queue = queue_of(fleet.in_period, status, behaviour, driver_id)
-    if "disputed" not in QUEUES[status]:
-        return with_streets(store, viewer, worst_first(fleet.driving, queue, limit)), len(queue)
-    queue, disputes = queue[queue["verdict"] != VERDICTS.index("disputed")], open_disputes(store, viewer, fleet)
-    if behaviour:
-        disputes = disputes[disputes["kind"].isin([kind.name for kind in BEHAVIOURS[behaviour].kinds])]
-    if driver_id is not None:
-        disputes = disputes[disputes["driver_id"] == driver_id]
-    head = pd.concat([disputes, worst_first(fleet.driving, queue, limit)], ignore_index=True)
-    urgent = head["kind"].isin([kind for kind, one in BEHAVIOUR_OF.items() if one.urgent]).to_numpy()
-    head = head.iloc[np.argsort(~urgent, kind="stable")]
-    return with_streets(store, viewer, head[:limit]), len(disputes) + len(queue)
-
-
-def urgent_events(fleet: Fleet) -> pd.DataFrame:
-    """The `event_table` of the period's possible collisions that nobody has dismissed, newest first."""
-
-    def find() -> pd.DataFrame:
-        driving = fleet.in_period
-        events = driving.events[URGENT[driving.events["behaviour"].to_numpy()]]
-        events = events[driving.chosen[events["trip"].to_numpy()] & (events["verdict"] != DISMISSED)]
-        return event_table(driving, events).sort_values("time", ascending=False)
-
-    return _urgent.get(fleet.key, find)
 
 
 def _outside(viewer: Viewer, selection: Selection, period: Period) -> ColumnElement[bool]:

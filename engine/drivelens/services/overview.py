@@ -7,11 +7,11 @@ import pandas as pd
 
 from drivelens.arrays import Floats
 from drivelens.scoring.driving import NOBODY, ReviewedDriving
+from drivelens.scoring.headlines import Headlines, PooledScore, headlines, pooled_score
 from drivelens.scoring.hot_spots import hot_spots
-from drivelens.scoring.overview import Headlines, PooledScore, headlines, pooled_score
 from drivelens.scoring.patterns import by_hour_of_week, over_time, step_days, weekly_scores
-from drivelens.scoring.ranking import best_ranking
 from drivelens.scoring.rankings import FULL, RANKINGS, Ranking
+from drivelens.scoring.standings import best_ranking
 from drivelens.services.scores import Fleet
 from drivelens.store.driving import fleet_traffic
 from drivelens.store.recent import Recent

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Table, delete, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, true, update
 
 from drivelens.behaviours.measures import VEHICLE_CLASSES
 from drivelens.errors import DriveLensError
@@ -31,9 +31,9 @@ def is_still_manager(name: str, managers: Collection[str] | None) -> bool:
     return managers is None or name in {*managers, LOCAL_MANAGER.name}
 
 
-def list_drivers(store: Store, viewer: Viewer) -> pd.DataFrame:
+def list_drivers(store: Store, viewer: Viewer, *where: ColumnElement[bool]) -> pd.DataFrame:
     query = select(drivers, groups.c.name.label("group")).outerjoin_from(drivers, groups)
-    return _by_name(store.frame(query.where(within_reach(viewer, drivers.c.id))))
+    return _by_name(store.frame(query.where(within_reach(viewer, drivers.c.id), *where)))
 
 
 def list_vehicles(store: Store, viewer: Viewer) -> pd.DataFrame:
@@ -49,7 +49,8 @@ def list_groups(store: Store, viewer: Viewer) -> pd.DataFrame:
 
 def _by_name(frame: pd.DataFrame) -> pd.DataFrame:
     """Sorted here, since the two databases order text differently."""
-    return frame.sort_values("name", key=lambda names: names.str.casefold(), ignore_index=True)
+    names = [name.casefold() for name in frame["name"].tolist()]
+    return frame.take(sorted(range(len(names)), key=names.__getitem__)).reset_index(drop=True)
 
 
 def add_driver(store: Store, viewer: Viewer, name: str) -> int:

@@ -18,7 +18,7 @@ from drivelens.scoring.trips import TripScore, events_on_clocks, scores_by_trip
 from drivelens.services.policies import current_policy
 from drivelens.services.road_names import with_streets
 from drivelens.store.database import Store
-from drivelens.store.driving import read_driving
+from drivelens.store.driving import read_driving, trip_driving
 from drivelens.store.schema import drivers, reviews, trips
 from drivelens.store.viewer import NotAllowed, Viewer, visible
 
@@ -161,7 +161,7 @@ def _readable(viewer: Viewer) -> ColumnElement[bool]:
 
 
 def _one_trip(store: Store, viewer: Viewer, trip_id: int) -> ReviewedDriving:
-    return read_driving(store, current_policy(store), visible(viewer) & (trips.c.id == int(trip_id)))
+    return trip_driving(store, viewer, current_policy(store), int(trip_id))
 
 
 def _checked_reason(verdict: str, reason: str) -> str:

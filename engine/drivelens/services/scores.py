@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from drivelens.scoring.coaching import scores_with_and_without
 from drivelens.scoring.driving import ReviewedDriving
 from drivelens.scoring.periods import DEFAULT_DAYS, Comparison, Period, comparison_for
 from drivelens.scoring.policy import Policy
-from drivelens.scoring.ranking import best_ranking, standings
 from drivelens.scoring.rankings import RANKINGS
+from drivelens.scoring.standings import best_ranking, standings
 from drivelens.services.people import list_drivers
 from drivelens.services.policies import current_policy, fleet_zone
 from drivelens.store.database import Store
@@ -51,7 +52,7 @@ class Selection:
 EVERYTHING = Selection()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Scored:
     """The selected driving, which reaches back beyond `period` at least as far as `comparison` needs."""
 
@@ -60,14 +61,19 @@ class Scored:
     comparison: Comparison | None
     drivers: pd.DataFrame  # by id: name, group, simulated and their `standings`
 
-    @property
+    @cached_property
     def in_period(self) -> ReviewedDriving:
         return self.driving.during(self.period)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fleet(Scored):
     key: tuple[Stamp, Selection]  # for keeping what is worked out from it
+
+    @property
+    def selection(self) -> Selection:
+        """With the days filled in."""
+        return self.key[1]
 
 
 def driven_days(store: Store, viewer: Viewer, zone: tzinfo) -> Period | None:
@@ -105,11 +111,15 @@ def fleet_scores(
         Period(comparison.earlier.first, period.last, period.zone) if comparison and not comparison.within else period
     )
     stamp = stamp_of(store, viewer, policy, reach)
-    people = people_in(store, viewer, selection)
-    driving = narrowed(fleet_driving(stamp), selection, people)
+    everyone = fleet_driving(stamp)
+
+    def rank() -> pd.DataFrame:
+        people = people_in(store, viewer, selection)
+        return standings(narrowed(everyone, selection, people), people.index, period, comparison).join(people)
+
     key = (stamp, Selection(period.first, period.last, selection.driver_id, selection.vehicle_id, selection.group_id))
-    table = _standings.get(key, lambda: standings(driving, people.index, period, comparison).join(people))
-    return Fleet(driving, period, comparison, table, key)
+    table = _standings.get(key, rank)
+    return Fleet(narrowed(everyone, selection, table), period, comparison, table, key)
 
 
 def driver_scores(store: Store, viewer: Viewer, driver_id: int, selection: Selection = EVERYTHING) -> Scored:
@@ -173,9 +183,8 @@ def _comparison(store: Store, viewer: Viewer, period: Period, oldest: date) -> C
 
 
 def people_in(store: Store, viewer: Viewer, selection: Selection) -> pd.DataFrame:
-    people = list_drivers(store, viewer)
-    for column, wanted in (("id", selection.driver_id), ("group_id", selection.group_id)):
-        people = people if wanted is None else people[people[column].isin([wanted])]
+    wanted = {drivers.c.id: selection.driver_id, drivers.c.group_id: selection.group_id}
+    people = list_drivers(store, viewer, *(column == value for column, value in wanted.items() if value is not None))
     return people.set_index("id")[["name", "group", "simulated"]]
 
 

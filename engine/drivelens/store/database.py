@@ -95,16 +95,19 @@ def frame_of(connection: Connection, query: Select[*tuple[Any, ...]]) -> pd.Data
             for values, more in zip(cells, zip(*rows, strict=True), strict=True):
                 values += more
         columns = zip(names, query.selected_columns, cells, strict=True)
-        frames.append(pd.DataFrame({name: _series(values, column) for name, column, values in columns}, copy=False))
+        frames.append(pd.DataFrame({name: _array(values, column) for name, column, values in columns}, copy=False))
         if len(cells[0]) < ROWS_A_BLOCK:
             return pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
 
 
-def _series(values: Sequence[Any], column: Any) -> "pd.Series[Any]":
-    dtype = DTYPE_OF.get(column.type.python_type, "object")
+def _array(values: list[Any], column: Any) -> Any:
+    """An array where it can be, since a frame takes several times as long to make from Series."""
+    dtype = DTYPE_OF.get(column.type.python_type)
+    if dtype is None:
+        return pd.Series(values, dtype=object)  # or pandas would guess a type
     if dtype == "int64" and (getattr(column, "nullable", False) or None in values):
         dtype = "Int64"
-    return pd.Series(np.array(values, dtype) if dtype in ("float64", "int64", "bool") else values, dtype=dtype)
+    return pd.array(values, dtype) if dtype in ("str", "Int64") else np.array(values, dtype)
 
 
 def batches(values: Sequence[Any], size: int = MAX_BOUND_VALUES) -> Iterator[list[Any]]:

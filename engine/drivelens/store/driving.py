@@ -11,7 +11,7 @@ from drivelens.behaviours.attention import BEHAVIOUR as ATTENTION
 from drivelens.behaviours.measures import TripMeasures
 from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.behaviours.speeding import CAP
-from drivelens.scoring.driving import NO_SESSIONS, JudgedEvents, ReviewedDriving, apply_reviews, judge
+from drivelens.scoring.driving import NO_REVIEWS, NO_SESSIONS, JudgedEvents, ReviewedDriving, apply_reviews, judge
 from drivelens.scoring.hot_spots import Traffic
 from drivelens.scoring.periods import Period
 from drivelens.scoring.policy import Policy
@@ -19,12 +19,13 @@ from drivelens.store import measures
 from drivelens.store.database import Store
 from drivelens.store.recent import Recent
 from drivelens.store.schema import drivers, groups, reviews, sessions, trips, vehicles
-from drivelens.store.viewer import LEFT_OUT, LOCAL_MANAGER, Viewer, scorable, session_visible
+from drivelens.store.viewer import LEFT_OUT, LOCAL_MANAGER, Viewer, scorable, session_visible, visible
 
 DAY_S = 86_400
 LOOK_BACK_S = max(one.looks_back_s for one in BEHAVIOURS.values())
+_REVIEW_COUNTS = select(func.count(), func.count(reviews.c.undone_at), func.max(reviews.c.id))
 
-_contents = Recent(16)
+_contents, _few_trips = Recent(16), Recent(16)
 _measured, _judged, _reviewed, _traffic = Recent(2), Recent(2), Recent(3), Recent(1)
 
 Days = frozenset[tuple[int, ...]]  # for each UTC day: its number, then sums that any change to its trips alters
@@ -50,16 +51,13 @@ class Stamp:
 
 def stamp_of(store: Store, viewer: Viewer, policy: Policy, days: Period) -> Stamp:
     viewer.require_manager()
-    with store.reading() as connection:
-        changes = [
-            *connection.execute(select(func.count(), func.count(reviews.c.undone_at), func.max(reviews.c.id))).one()
-        ]
+    changes = _review_changes(store)
     if policy.includes(ATTENTION):
-        changes.append(int(pd.util.hash_pandas_object(_sessions(store, LOCAL_MANAGER, policy)).sum()))
+        changes += (int(pd.util.hash_pandas_object(_sessions(store, LOCAL_MANAGER, policy)).sum()),)
     since, until = _needed_bounds(store, days.since - LOOK_BACK_S, days.until)
     scope = scorable(LOCAL_MANAGER) & started_within(since, until)
     contents = _contents.get((store, store.version(), since, until), lambda: _read_contents(store, scope))
-    return Stamp(store, *contents, policy, tuple(changes), scope, (since, until))
+    return Stamp(store, *contents, policy, changes, scope, (since, until))
 
 
 def fleet_driving(stamp: Stamp) -> ReviewedDriving:
@@ -77,7 +75,7 @@ def fleet_driving(stamp: Stamp) -> ReviewedDriving:
     def reviewed() -> ReviewedDriving:
         _reviewed.forget(lambda old: stamp.outdates(old) or replace(old, changes=stamp.changes) == stamp)
         events = _judged.get(replace(stamp, changes=()), judged)
-        return apply_reviews(events, standing_reviews(store, scope), _sessions(store, LOCAL_MANAGER, policy))
+        return apply_reviews(events, _standing_reviews(store, scope), _sessions(store, LOCAL_MANAGER, policy))
 
     return _reviewed.get(stamp, reviewed)
 
@@ -96,33 +94,29 @@ def fleet_traffic(stamp: Stamp, driving: ReviewedDriving) -> Traffic:
     return _traffic.get((stamp.store, stamp.days), read)
 
 
-def read_driving(
-    store: Store, policy: Policy, scope: ColumnElement[bool], watched: pd.DataFrame = NO_SESSIONS
-) -> ReviewedDriving:
+def read_driving(store: Store, policy: Policy, scope: ColumnElement[bool]) -> ReviewedDriving:
     """A few trips, read afresh: they are the chosen ones. `scope` must include a condition from `store.viewer`."""
     with store.reading() as connection:
         query = select(trips.c.id, trips.c.driver_id, trips.c.started_at).where(scope)
-        wanted = connection.execute(query).all() if LOOK_BACK_S else []
-        if wanted:
+        if wanted := connection.execute(query).all():
             _, driver_ids, starts = zip(*wanted, strict=True)
             theirs = trips.c.driver_id.in_(set(driver_ids)) & started_within(min(starts) - LOOK_BACK_S, max(starts))
             scope |= theirs & scorable(LOCAL_MANAGER)
         measured = measures.with_classes(connection, measures.read_measures(connection, scope, policy))
-    driving = apply_reviews(judge(measured, policy), standing_reviews(store, scope), watched)
+    driving = apply_reviews(judge(measured, policy), _standing_reviews(store, scope))
     return replace(driving, chosen=np.isin(driving.trips["id"], [row.id for row in wanted])) if wanted else driving
 
 
 def driver_driving(store: Store, viewer: Viewer, policy: Policy, driver_id: int) -> ReviewedDriving:
     """All of one driver's trips that count."""
     viewer.require_driver(driver_id)
-    watched = _sessions(store, viewer, policy, sessions.c.driver_id == driver_id)
-    return read_driving(store, policy, scorable(viewer) & (trips.c.driver_id == driver_id), watched)
+    driving = _kept(store, policy, scorable(viewer) & (trips.c.driver_id == driver_id), (viewer, "driver", driver_id))
+    return replace(driving, sessions=_sessions(store, viewer, policy, sessions.c.driver_id == driver_id))
 
 
-def standing_reviews(store: Store, scope: ColumnElement[bool]) -> pd.DataFrame:
-    """Those not undone, oldest first."""
-    in_scope = select(trips.c.id).where(trips.c.id == reviews.c.trip_id, scope).exists()
-    return store.frame(select(reviews).where(in_scope, reviews.c.undone_at.is_(None)).order_by(reviews.c.id))
+def trip_driving(store: Store, viewer: Viewer, policy: Policy, trip_id: int) -> ReviewedDriving:
+    """One trip, whether or not it counts. None is chosen if the viewer may not see it."""
+    return _kept(store, policy, visible(viewer) & (trips.c.id == trip_id), (viewer, "trip", trip_id))
 
 
 def started_within(since: float | None, until: float | None) -> ColumnElement[bool]:
@@ -130,6 +124,25 @@ def started_within(since: float | None, until: float | None) -> ColumnElement[bo
         true() if since is None else trips.c.started_at >= since,
         true() if until is None else trips.c.started_at < until,
     )
+
+
+def _kept(store: Store, policy: Policy, scope: ColumnElement[bool], name: Hashable) -> ReviewedDriving:
+    """`name` stands for `scope`. One screen asks for the same trips several times."""
+    key = (store, store.version(), _review_changes(store), policy, name)
+    return _few_trips.get(key, lambda: read_driving(store, policy, scope))
+
+
+def _review_changes(store: Store) -> tuple[object, ...]:
+    """Differs after any review is given or undone."""
+    with store.reading() as connection:
+        return tuple(connection.execute(_REVIEW_COUNTS).one())
+
+
+def _standing_reviews(store: Store, scope: ColumnElement[bool]) -> pd.DataFrame:
+    """Those not undone, oldest first."""
+    in_scope = select(trips.c.id).where(trips.c.id == reviews.c.trip_id, scope).exists()
+    query = select(*reviews.c[*NO_REVIEWS]).where(in_scope, reviews.c.undone_at.is_(None))
+    return store.frame(query.order_by(reviews.c.id))
 
 
 def _read_contents(store: Store, scope: ColumnElement[bool]) -> tuple[Days, Hashable]:
@@ -145,9 +158,10 @@ def _read_contents(store: Store, scope: ColumnElement[bool]) -> tuple[Days, Hash
 
 def _read_changed_days(stamp: Stamp) -> TripMeasures:
     """Takes what it can from measures that are in memory, and reads the span of days that they lack."""
-    store, scope, policy = stamp.store, stamp.scope, stamp.policy
+    store, scope, policy, wanted = stamp.store, stamp.scope, stamp.policy, stamp.policy.setting(CAP)
     known = [(days & stamp.days, cap, old) for (of, days, cap, _), old in _measured.kept().items() if of is store]
-    same, cap, old = max(known, key=lambda one: len(one[0]), default=(frozenset(), None, None))
+    known.sort(key=lambda one: (len(one[0]), one[1] <= wanted, one[1]))
+    same, cap, old = known[-1] if known else (frozenset(), wanted, None)
     with store.reading() as connection:
         if old is None or not _can_patch(stamp.days, same):
             return measures.read_measures(connection, scope, policy)
@@ -157,7 +171,7 @@ def _read_changed_days(stamp: Stamp) -> TripMeasures:
         if since < until or not kept.all():
             new = measures.read_measures(connection, scope & started_within(since, until), policy)
             old = measures.patched(old, kept, new)
-        if cap == policy.setting(CAP):
+        if cap <= wanted:  # the speeds that were read for a lower cap hold all that is over this one
             return old
         return replace(old, speeds=measures.read_speeds(connection, scope, policy, old.trips["id"]))
 

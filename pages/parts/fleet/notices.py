@@ -7,8 +7,8 @@ import streamlit as st
 
 from drivelens.scoring.display import units_of
 from drivelens.scoring.periods import Period
-from drivelens.services.other_days import open_disputes, urgent_events
 from drivelens.services.reanalysis import outdated_trips
+from drivelens.services.review_queue import open_disputes, urgent_events
 from drivelens.services.road_names import with_streets
 from drivelens.services.scores import Fleet
 from drivelens.services.trip_lists import who_drove

@@ -9,13 +9,13 @@ import streamlit as st
 
 from drivelens.behaviours.base import MIN_RANKED_M
 from drivelens.behaviours.registry import BEHAVIOURS
-from drivelens.scoring import ranking
+from drivelens.scoring import standings as ranking
 from drivelens.scoring.display import rests_on, units_of
-from drivelens.scoring.overview import Headline, Headlines
+from drivelens.scoring.headlines import Headline, Headlines
 from drivelens.scoring.periods import DEFAULT_DAYS
 from drivelens.scoring.rankings import FULL
-from drivelens.services.other_days import open_disputes
 from drivelens.services.overview import RankingShare, fleet_headlines, fleet_rankings, fleet_score
+from drivelens.services.review_queue import open_disputes
 from drivelens.services.scores import Fleet
 from drivelens.wording import Units, counted
 from pages.parts.context import current_store, current_viewer

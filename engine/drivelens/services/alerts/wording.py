@@ -10,12 +10,12 @@ from drivelens.alerts.topics import DAY_S, DIGEST, DISPUTE, SILENT
 from drivelens.behaviours.registry import BEHAVIOUR_OF, LABELS
 from drivelens.live.under_way import as_event_row
 from drivelens.scoring.display import rests_on, units_of
-from drivelens.scoring.ranking import needing_coaching
+from drivelens.scoring.standings import needing_coaching
 from drivelens.services.alerts.noticing import TELLABLE, TELLER
 from drivelens.services.alerts.on_the_way import OnTheWay
-from drivelens.services.other_days import open_disputes
 from drivelens.services.overview import fleet_headlines, fleet_rankings, fleet_score
 from drivelens.services.policies import current_policy, fleet_zone
+from drivelens.services.review_queue import open_disputes
 from drivelens.services.reviews import load_event
 from drivelens.services.scores import Selection, fleet_scores
 from drivelens.store import NotAllowed, Store

@@ -46,10 +46,17 @@ def standings(
 
     periods = (period, comparison.earlier, comparison.later) if comparison else (period,)
     totals = {days: driving.during(days).pooled_totals(driver_of, len(driver_ids)) for days in set(periods)}
-    trips = driving.trips.loc[driving.during(period).chosen, ["id", "driver_id", "distance_m", "simulated"]]
-    sums = {"distance_m": ("distance_m", "sum"), "simulated_trips": ("simulated", "sum")}
-    driven = trips.groupby("driver_id").agg(trips=("id", "size"), **sums).reindex(driver_ids, fill_value=0)
-    placed, tables = _best_rankings(totals[period], driven["distance_m"].to_numpy(float), driving.policy), []
+    driver = np.where(driving.during(period).chosen, driver_of(driving.trips), -1)
+
+    def by_driver(column: Any) -> Floats:
+        return np.bincount(driver + 1, column, len(driver_ids) + 1)[1:]
+
+    distance_m = by_driver(np.nan_to_num(driving.trips["distance_m"].to_numpy(float))).astype(float)
+    simulated = by_driver(driving.trips["simulated"].to_numpy()).astype(np.int64)
+    driven = pd.DataFrame(
+        {"trips": by_driver(None), "distance_m": distance_m, "simulated_trips": simulated}, driver_ids
+    )
+    placed, tables = _best_rankings(totals[period], distance_m, driving.policy), []
     for name, ranking in RANKINGS.items():
         if (theirs := placed == name).any() or ranking is FULL:
             estimates = [estimate(totals[days][theirs], driving.policy, ranking) for days in periods]
@@ -119,17 +126,16 @@ def _ranked(driven: pd.DataFrame, policy: Policy, now: Estimates, *compared: Est
     distance_m = driven["distance_m"].to_numpy(float)
     if now.ranking is not FULL:
         now = replace(now, enough=now.enough & (distance_m >= MIN_RANKED_M)[:, None])
-    table = driven.assign(**_score_columns(now, policy), earlier_score=np.nan, change=np.nan, trend=0)
+    hidden = _glimpsed(now, distance_m) & (now.ranking is FULL)
+    earlier, change, trend = np.nan, np.nan, 0
     if compared:
-        table["earlier_score"], (table["change"], table["trend"]) = compared[0].score.value, score_change(*compared)
-    if now.ranking is FULL:
-        glimpsed = _glimpsed(now, distance_m)
-        table.loc[glimpsed, ["score", "low", "high", "band", "worst", "earlier_score", "change"]] = np.nan
-        table.loc[glimpsed, "trend"] = 0
-    table["standing"] = np.select(
-        [now.rankable, table["score"].notna(), table["trips"] > 0], [RANKED, TOO_LITTLE, NOT_MEASURABLE], NO_TRIPS
-    )
-    return _in_order(table, _earned(now, policy))
+        earlier, (change, trend) = compared[0].score.value, score_change(*compared)
+    columns = {name: driven[name].to_numpy() for name in driven} | _score_columns(now, policy, hidden)
+    columns["earlier_score"], columns["change"] = (np.where(hidden, np.nan, part) for part in (earlier, change))
+    columns["trend"] = np.where(hidden, 0, trend)
+    cases = [now.rankable, ~np.isnan(columns["score"]), columns["trips"] > 0]
+    columns["standing"] = np.select(cases, [RANKED, TOO_LITTLE, NOT_MEASURABLE], NO_TRIPS)
+    return _in_order(columns, driven.index, _earned(now, policy))
 
 
 def _earned(now: Estimates, policy: Policy) -> Floats:
@@ -154,42 +160,44 @@ def _left_unchecked(now: Estimates) -> Bools:
     return np.asarray(~checked & (checked & now.enough)[now.rankable].any(axis=0))
 
 
-def _in_order(table: pd.DataFrame, earned: Floats) -> pd.DataFrame:
+def _in_order(columns: dict[Any, Any], driver_ids: pd.Index, earned: Floats) -> pd.DataFrame:
     """More driving wins a tie. `ranked_as` is given only where it cost a driver a place."""
-    keys = ["earned", "measurable_m", "distance_m"]
-    table = table.assign(earned=earned.round(6)).sort_values(keys, ascending=False, kind="stable")
-    earned_score = table.pop("earned")
-    ranked = earned_score.notna()
-    passed = table["score"].round() > table["score"].round().cummin()
-    return table.assign(rank=ranked.cumsum().astype("Int64").where(ranked), ranked_as=earned_score.where(passed))
+    order = np.lexsort((-columns["distance_m"], -columns["measurable_m"], -earned.round(6)))
+    earned, shown = earned.round(6)[order], columns["score"].round()[order]
+    table = {name: values[order] for name, values in columns.items()}
+    table["rank"] = pd.arrays.IntegerArray(np.arange(1, len(order) + 1), np.isnan(earned))
+    table["ranked_as"] = np.where(shown > np.fmin.accumulate(shown), earned, np.nan)
+    return pd.DataFrame(table, driver_ids[order])
 
 
-def _score_columns(now: Estimates, policy: Policy) -> dict[str, Any]:
-    scored = ~np.isnan(now.score.value)
+def _score_columns(now: Estimates, policy: Policy, hidden: Bools) -> dict[str, Any]:
+    """The scores of `hidden` drivers rest on too little to be shown."""
+    score, low, high = (np.where(hidden, np.nan, part) for part in (now.score.value, now.score.low, now.score.high))
+    full = now.ranking is FULL
     lacking = (~now.enough | _left_unchecked(now)) & (weights_of(policy) > 0)
     parts = {"events": now.totals.events, "rate": now.scores.rate, "plain_rate": now.totals.plain_rate}
     parts["lost"] = now.scores.points_lost
-    band = np.where(scored, band_of(now.score.value), -1)
+    band = np.where(np.isnan(score), -1, band_of(score))
     if not now.ranking.needs_limits:  # keeping to the cap is no sign of low risk
         band[band == len(BANDS) - 1] = -1
     return {
-        "ranking": now.ranking.name,
-        "score": now.score.value,
-        "low": now.score.low,
-        "high": now.score.high,
+        "ranking": np.full(len(score), now.ranking.name),
+        "score": score,
+        "low": low,
+        "high": high,
         "band": pd.Categorical.from_codes(band, pd.Index(BANDS)),
         "measurable_m": now.totals.exposure[:, HARSH].max(axis=1),
-        "events": np.where(scored & (now.ranking is FULL), now.totals.events[:, HARSH].sum(axis=1), np.nan),
+        "events": np.where(~np.isnan(now.score.value) & full, now.totals.events[:, HARSH].sum(axis=1), np.nan),
         "urgent_events": now.totals.events[:, URGENT].sum(axis=1),
-        "gps_only": now.gps_only_share[:, HARSH].max(axis=1) > 0.5 if now.ranking is FULL else False,
+        "gps_only": (now.gps_only_share[:, HARSH].max(axis=1) > MOST) & full,
         "limit_checked": now.totals.checked_share[:, COLUMN["speeding"]]
         * (now.totals.exposure[:, COLUMN["speeding"]] > 0),
-        "worst": worst_behaviour(now.scores.points_lost),
+        "worst": worst_behaviour(now.scores.points_lost * ~hidden[:, None]),
         "not_measurable": _names((now.totals.exposure == 0) & lacking),
         "ranked_without": _names(lacking & now.rankable[:, None] & now.ranking.counts),
         **{f"{name}_{part}": values[:, COLUMN[name]] for part, values in parts.items() for name in BEHAVIOURS},
     }
 
 
-def _names(marked: Bools) -> list[tuple[str, ...]]:
-    return [tuple(compress(BEHAVIOURS, row)) for row in marked.tolist()]
+def _names(marked: Bools) -> NDArray[np.object_]:
+    return np.fromiter((tuple(compress(BEHAVIOURS, row)) for row in marked.tolist()), object)

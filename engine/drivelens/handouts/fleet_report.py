@@ -9,16 +9,16 @@ import pandas as pd
 
 from drivelens.behaviours.registry import BEHAVIOURS, COLUMN, HARSH
 from drivelens.errors import DriveLensError
+from drivelens.handouts.driver_report import Note, notes_with_effects
 from drivelens.handouts.rendering import render
-from drivelens.handouts.report import Note, notes_with_effects
 from drivelens.scoring.coaching import EFFECT_WINDOW_S
 from drivelens.scoring.display import method, rests_on, units_of
 from drivelens.scoring.driving import DISMISSED, NOBODY, VERDICTS
-from drivelens.scoring.overview import Headline, PooledScore, rate_headlines
+from drivelens.scoring.headlines import Headline, PooledScore, rate_headlines
 from drivelens.scoring.patterns import over_time
 from drivelens.scoring.periods import WEEK_DAYS, Period
 from drivelens.scoring.queue import serious, worst_of_each
-from drivelens.scoring.ranking import NO_TRIPS, needing_coaching
+from drivelens.scoring.standings import NO_TRIPS, needing_coaching
 from drivelens.services.coaching import notes_between
 from drivelens.services.overview import RankingShare, fleet_headlines, fleet_rankings, fleet_score
 from drivelens.services.people import list_groups, list_vehicles

@@ -9,7 +9,7 @@ from drivelens.scoring.confidence import Estimates, Range, comparable, direction
 from drivelens.scoring.driving import VERDICTS, ReviewedDriving
 from drivelens.scoring.periods import Comparison, Period
 from drivelens.scoring.queue import PRESSING, queue_of
-from drivelens.scoring.ranking import MOST
+from drivelens.scoring.standings import MOST
 from drivelens.scoring.totals import Totals
 
 ALL_HARSH = int(HARSH.argmax())  # the column in which `_plain_estimates` counts them together
