@@ -15,9 +15,7 @@ DESTINATION = "destination"
 
 def show() -> None:
     current_viewer().require_manager()
-    heading(
-        "Models", "What each model learned from, how it measures beside a plain baseline, and how to train your own."
-    )
+    heading("Models", "See how accurate each model is, or train one on your own data.")
     note_other_models()
     titles = {name: slot.title for name, slot in SLOTS.items()} | {DESTINATION: "Destination"}
     name = st.pills(

@@ -23,12 +23,12 @@ def show() -> None:
         return
     heading(
         "Papers",
-        "The five methods that DriveLens builds on. Most of their data is private, so their figures and ours "
-        "come from different recordings.",
+        "DriveLens builds on five research papers. Most of them used private data, so their results and ours come "
+        "from different recordings.",
     )
     for family, paper in every.items():
         _show_paper(family, paper)
-    link_to("models", "Every figure in full, and the papers' own comparisons")
+    link_to("models", "See every model's full results")
 
 
 def _show_paper(family: str, paper: Paper) -> None:
@@ -37,9 +37,9 @@ def _show_paper(family: str, paper: Paper) -> None:
         _open(family)
     with card:
         st.markdown(paper.idea)
-        with st.grid(2, min_column_width=260):
-            st.markdown(f":gray[**The paper**]  \n{paper.theirs}")
-            st.markdown(f":primary[**DriveLens**]  \n{paper.ours}")
+        with st.grid(2, min_column_width=260, gap="medium"):
+            st.markdown(f":gray[**The paper's result**]  \n{paper.theirs}")
+            st.markdown(f":primary[**Our result**]  \n{paper.ours}")
 
 
 def _open(family: str) -> None:

@@ -21,9 +21,9 @@ def test_a_manager_trains_on_the_sample_files_uses_the_model_goes_back_and_loads
     click(page, "The sample files")
     page.get_by_role("button", name="Train", exact=True).click()
     trained = page.locator(".st-key-events-kept")
-    expect(trained.locator("[class*='-confusion'] .ytick")).to_contain_text(["No event", "Braking"])
+    expect(trained.locator("[class*='-confusion'] .ytick")).to_contain_text(["Nothing", "Braking"])
     expect(trained.get_by_role("row").filter(has_text="Braking")).to_contain_text("%")
-    pick_option(trained.get_by_role("combobox").last, re.compile("Per sample"))
+    pick_option(trained.get_by_role("combobox").last, re.compile("Each sample"))
     expect(trained.get_by_text("Baseline's kappa")).to_be_visible()
     assert is_shipped("events")
 

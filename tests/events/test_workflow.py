@@ -80,7 +80,7 @@ def test_an_active_model_does_not_hide_the_kinds_that_it_never_learned(model):
 def test_every_comparison_runs_on_the_users_labels(files):
     comparisons = workflow.compare(files[:2], NO_OPTIONS)
     assert {one.title: list(one.figures) for one in comparisons} == {title: list(plan) for title, plan in PLANS.items()}
-    assert comparisons[0].figures["binary undersampling"]["event F1"] > 0.8
+    assert comparisons[0].figures["XGBoost"]["F1"] > 0.8
 
 
 @pytest.mark.parametrize(

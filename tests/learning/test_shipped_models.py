@@ -21,3 +21,10 @@ def test_a_shipped_model_works_and_its_card_is_complete(name):
             rivals = evaluation.confusion, evaluation.baseline_confusion
             ours, theirs = (np.sum(each.counts, axis=1)[int(evaluation.per_event) :].tolist() for each in rivals)
             assert ours == theirs, f"{evaluation.title}: the baseline was measured on other examples"
+
+
+@pytest.mark.parametrize("name", ["events", "maneuvers"])
+def test_a_shipped_model_is_not_behind_its_baseline_on_real_data(name):
+    real = [each for each in shipped_model(name).card.evaluations if each.source == "real"]
+    assert real
+    assert [each.title for each in real if each.confusion.event_f1 < each.baseline_confusion.event_f1] == []

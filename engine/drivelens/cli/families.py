@@ -13,7 +13,7 @@ from drivelens.ingest import ReadOptions
 from drivelens.learning.workflows import workflow_of
 
 Files = Annotated[list[Path], typer.Argument(help="Labelled files.")]
-Variant = Annotated[str | None, typer.Option(help="Which form of the method. A wrong name lists them.")]
+Variant = Annotated[str | None, typer.Option(help="Which form of the method to use. Give any other word to list them.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print everything as JSON.")]
 
 
@@ -50,7 +50,7 @@ def _commands_of(family: str, summary: str) -> typer.Typer:
     @commands.command()
     @with_reading_options
     def evaluate(files: Files, reading: ReadOptions, variant: Variant = None, as_json: AsJson = False) -> None:
-        """Measure the method on held-out parts of the files, beside a baseline."""
+        """Test the method on parts of the files that it did not learn from, beside a simpler baseline."""
         from drivelens.cli.model_text import show_evaluations, show_json
 
         with progress_bar() as progress:
@@ -83,7 +83,7 @@ FAMILIES = {
 
 
 def rebuild(
-    name: Annotated[str, typer.Argument(help="A file in models/, such as events. A wrong name lists them.")],
+    name: Annotated[str, typer.Argument(help="The shipped model, such as events. Give any other word to list them.")],
     real_data: Annotated[Path | None, typer.Option(help="Public recordings, for the card's real figures.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write here, and leave the shipped model as it is.")] = None,
 ) -> None:

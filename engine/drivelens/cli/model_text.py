@@ -22,7 +22,7 @@ def show_evaluations(evaluations: Sequence[Evaluation]) -> None:
             overall = {name: rival.overall(evaluation.per_event) for name, rival in rivals.items() if rival}
             counts = pd.DataFrame(confusion.counts, confusion.classes, confusion.classes)
             per_class = confusion.per_class().iloc[int(evaluation.per_event) :]
-            tables += [_by_row(overall), per_class, counts.rename_axis(columns="true \\ predicted")]
+            tables += [_by_row(overall), per_class, counts.rename_axis(columns="true (rows), predicted (columns)")]
         _show(evaluation, tables)
 
 

@@ -24,7 +24,7 @@ class _VotingSvm(LinearSVC):  # type: ignore[misc]
 
 RIVALS = {
     "SVM": lambda: make_pipeline(Nystroem(n_components=300, random_state=0), _VotingSvm()),  # a quick RBF kernel
-    "k-NN": KNeighborsClassifier,
+    "Nearest neighbours": KNeighborsClassifier,
     "Random forest": lambda: RandomForestClassifier(40, random_state=0),
     "Bagging": lambda: BaggingClassifier(random_state=0),
     "Gradient boosting": lambda: HistGradientBoostingClassifier(max_iter=40, max_depth=5, random_state=0),

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from drivelens.events.classifiers import RIVALS, SCALERS
 from drivelens.events.evaluation import per_event, per_sample
 from drivelens.events.features import THESIS_OFFSETS_S, WIDE_OFFSETS_S
@@ -21,18 +19,21 @@ MAX_ROWS = 12_000  # what the slowest rival can learn from in seconds
 _variant = partial(replace, Recipe(max_rows=MAX_ROWS))
 
 PLANS: dict[str, dict[str, Recipe]] = {
-    "Balancing": {name: _variant(balancing=name) for name in BALANCINGS},
-    "Classifier": {"XGBoost": _variant()} | {name: _variant(classifier=name, scaling="standard") for name in RIVALS},
-    "Scaling": {f"SVM, {name}": _variant(classifier="SVM", scaling=name) for name in ("none", *SCALERS)},
-    "Gyroscope": {"with course changes": _variant(), "without": _variant(gyroscope=False)},
-    "Look-ahead": {
+    "Which classifier is best?": {"XGBoost": _variant()}
+    | {name: _variant(classifier=name, scaling="standard") for name in RIVALS},
+    "How should rare events be balanced?": {name.capitalize(): _variant(balancing=name) for name in BALANCINGS},
+    "How should an SVM's inputs be scaled?": {
+        name.capitalize(): _variant(classifier="SVM", scaling=name) for name in ("none", *SCALERS)
+    },
+    "Does the turning rate help?": {"With it": _variant(), "Without it": _variant(gyroscope=False)},
+    "How far ahead should it look?": {
         "3 s": _variant(),
         "0.3 s, as in the thesis": _variant(offsets_s=THESIS_OFFSETS_S),
-        "none": _variant(offsets_s=tuple(offset for offset in WIDE_OFFSETS_S if offset <= 0)),
+        "Not at all": _variant(offsets_s=tuple(offset for offset in WIDE_OFFSETS_S if offset <= 0)),
     },
-    "Feature elimination": {"all": _variant()} | {f"best {n}": _variant(kept_features=n) for n in (40, 10)},
-    "Label correction": {"as labelled": _variant(), "edges trimmed": _variant(corrected_labels=True)},
-    "Consecutive-sample filter": {"before": _variant(filtered=False), "after": _variant()},
+    "How many inputs does it need?": {"All": _variant()} | {f"Best {n}": _variant(kept_features=n) for n in (40, 10)},
+    "Does trimming the labels help?": {"As labelled": _variant(), "Trimmed": _variant(corrected_labels=True)},
+    "Does it help to drop brief labels?": {"Kept": _variant(filtered=False), "Dropped": _variant()},
 }
 
 
@@ -52,13 +53,13 @@ def compare_recipes(trips: Sequence[LabelledTrip], source: Source, progress: Pro
         ]
         tested = [trip for _, test in folds for trip in test]
         events = per_event(tested, found)
-        counts = np.array(events.counts)
         figures = {
-            "event F1": events.event_f1,
-            "event precision": np.trace(counts[1:, 1:]) / max(counts[:, 1:].sum(), 1),
-            "event recall": np.trace(counts[1:, 1:]) / max(counts[1:].sum(), 1),
-            "sample F1": per_sample(tested, found).event_f1,
+            "F1": events.event_f1,
+            "Precision": events.hits / max(events.found, 1),
+            "Recall": events.hits / max(events.true, 1),
+            "F1 per sample": per_sample(tested, found).event_f1,
         }
-        return Outcome({name: float(value) for name, value in figures.items()})
+        return Outcome(figures)
 
-    return run_comparisons(PLANS, trial, source, f"2 of {split}, at most {MAX_ROWS:,} training samples", progress)
+    how = f"Trained on at most {MAX_ROWS:,} samples, and tested on two of {split}"
+    return run_comparisons(PLANS, trial, source, how, progress)

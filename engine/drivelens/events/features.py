@@ -23,6 +23,13 @@ SIGNALS = (
     *("speed", "speed change 1 s", "speed change 2 s"),
     *("norm", "norm change 1 s", "norm change 2 s", "norm sum 2 s", "norm sum 4 s", "shake"),
 )
+_CHANGING = {"course": "course", "speed": "speed", "norm": "force"}
+# Model files hold the names above, so cards reword them.
+PLAIN_NAMES = (
+    {"forward": "forward force", "sideways": "sideways force", "norm": "total force", "shake": "vertical shake"}
+    | {f"{name} change {s} s": f"change of {plain} in {s} s" for name, plain in _CHANGING.items() for s in (1, 2)}
+    | {f"norm sum {s} s": f"total force over {s} s" for s in (2, 4)}
+)
 
 Feature = tuple[str, float]  # a signal, and how much later it is read
 
@@ -61,7 +68,8 @@ def feature_rows(signals: NDArray[np.float32], features: Sequence[Feature], rows
 
 def feature_name(feature: Feature) -> str:
     signal, offset_s = feature
-    return f"{signal}, {abs(offset_s):g} s {'ahead' if offset_s > 0 else 'back'}" if offset_s else signal
+    name = PLAIN_NAMES.get(signal, signal).capitalize()
+    return f"{name}, {abs(offset_s):g} s {'later' if offset_s > 0 else 'earlier'}" if offset_s else name
 
 
 @cache

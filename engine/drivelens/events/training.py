@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.feature_selection import RFE
 
 from drivelens.analysis import EVENT_LABELS, Motion
 from drivelens.arrays import Floats, Ints
@@ -138,8 +139,6 @@ def _balanced_rows(labels: Ints, recipe: Recipe) -> Ints:
 
 
 def _surviving_columns(rows: NDArray[np.float32], targets: Ints, count: int) -> Ints:
-    from sklearn.feature_selection import RFE
-
     judge = new_xgboost(targets.max() + 1).set_params(n_estimators=10)
     elimination = RFE(judge, n_features_to_select=min(count, rows.shape[1]), step=ELIMINATED_PER_ROUND)
     return np.flatnonzero(elimination.fit(rows, targets).support_)

@@ -31,9 +31,9 @@ from drivelens.spans import Span
 from drivelens.wording import counted
 
 VARIANTS = {
-    "wide": "XGBoost, looking 3 s back and ahead.",
-    "thesis": "XGBoost, looking 1.5 s back and 0.3 s ahead, as in the thesis.",
-    "corrected": "As wide, with the loose edges of each label trimmed by 2-means.",
+    "wide": "Boosted trees that see 3 s before and after each moment.",
+    "thesis": "Boosted trees that see 1.5 s before and 0.3 s after, as in the thesis.",
+    "corrected": "Boosted trees that see 3 s each way, after the calm ends of each label are trimmed off.",
 }
 RECIPES = {"wide": Recipe(), "thesis": Recipe(offsets_s=THESIS_OFFSETS_S), "corrected": Recipe(corrected_labels=True)}
 ENOUGH_TRIPS = 3  # of one class: with fewer, a model learns those trips rather than the class
@@ -52,9 +52,9 @@ def train(
         title="Harsh events, from your labels",
         method=VARIANTS[variant or "wide"],
         source="yours",
-        data=f"{len(labels):,} labelled events in {len(trips):,} trips.",
+        data=f"{len(labels):,} labelled events in {counted(len(trips), 'trip')}.",
         limits=[
-            "Once active, it keeps an event out of the scores unless it resembles the ones that you labelled.",
+            "Once in use, it keeps an event out of the scores unless it resembles the ones that you labelled.",
             *_missed_in_scores(evaluations[0]),
             *filter(None, (_too_rare(kind, trips) for kind in KINDS)),
         ],
@@ -93,8 +93,7 @@ def check(file: ModelFile) -> None:
 
 def _missed_in_scores(in_scores: Evaluation) -> Iterator[str]:
     assert in_scores.confusion
-    counts = np.array(in_scores.confusion.counts)
-    found, labelled = int(np.trace(counts[1:, 1:])), int(counts[1:].sum())
+    found, labelled = in_scores.confusion.hits, in_scores.confusion.true
     if 2 * found < labelled:
         yield (
             f"At the default thresholds, scores would hold only {found:,} of {labelled:,} labelled events. A model "
@@ -140,10 +139,12 @@ def _cross_validate(
             labelling.append(Findings(trip, filtered_spans(time, probabilities, min_runs), by_best[-1].baseline))
     alone, best = "The threshold alone", "The best single threshold"
     evaluations = [
-        evaluation_of(by_default, "In scores, at the default thresholds", "yours", split, alone),
-        evaluation_of(by_best, "In scores, at the threshold that fits your labels", "yours", split, alone),
-        evaluation_of(labelling, "Per event, when labelling a log", "yours", split, best),
-        evaluation_of(labelling, "Per sample, when labelling a log", "yours", split, best, by_event=False),
+        evaluation_of(by_default, "Events that scores would count, at the default thresholds", "yours", split, alone),
+        evaluation_of(
+            by_best, "Events that scores would count, at the best threshold for your labels", "yours", split, alone
+        ),
+        evaluation_of(labelling, "Events that the model finds by itself", "yours", split, best),
+        evaluation_of(labelling, "Each sample's label, as in the thesis", "yours", split, best, by_event=False),
     ]
     return evaluations, search_min_runs([trip for fold in votes for trip in fold])
 

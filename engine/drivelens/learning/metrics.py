@@ -59,10 +59,21 @@ class Confusion(BaseModel):
         return next(words for words, highest in KAPPA_BANDS.items() if round(self.kappa, 9) <= highest)
 
     @property
+    def hits(self) -> int:
+        """Right answers. This, `found`, `true` and `event_f1` leave out the first class, which is "nothing there"."""
+        return int(np.diag(self.counts)[1:].sum())
+
+    @property
+    def found(self) -> int:
+        return int(np.array(self.counts)[:, 1:].sum())
+
+    @property
+    def true(self) -> int:
+        return int(np.array(self.counts)[1:].sum())
+
+    @property
     def event_f1(self) -> float:
-        """F1 pooled over every class but the first."""
-        counts = np.array(self.counts)
-        return float(2 * np.trace(counts[1:, 1:]) / max(counts[1:].sum() + counts[:, 1:].sum(), 1))
+        return 2 * self.hits / max(self.true + self.found, 1)
 
     def overall(self, per_event: bool) -> dict[str, float]:
         return {"f1": self.event_f1} if per_event else {"accuracy": self.accuracy, "kappa": self.kappa}

@@ -19,15 +19,15 @@ def show_card(card: Card, key: str) -> None:
     sections: dict[str, tuple[object, Callable[[], None]]] = {
         "Results": (card.evaluations, lambda: show_evaluations(card.evaluations, key)),
         "Comparisons": (card.comparisons, lambda: show_comparisons(card.comparisons, key)),
-        "Features": (card.importance, lambda: show_importance(card.importance, key)),
+        "What it relies on": (card.importance, lambda: show_importance(card.importance, key)),
         "Training": (card.losses, lambda: show_losses(card.losses, key)),
-        "Data and limits": (True, lambda: _show_origin(card)),
+        "Method and limits": (True, lambda: _show_origin(card)),
     }
     show_tabs({name: show for name, (content, show) in sections.items() if content}, f"{key}-tabs")
 
 
 def show_evaluations(evaluations: Sequence[Evaluation], key: str) -> None:
-    index, evaluation = _choose("Evaluation", evaluations, key)
+    index, evaluation = _choose("Test", evaluations, key)
     show_evaluation(evaluation, f"{key}-evaluation-{index}")
 
 
@@ -43,7 +43,7 @@ def _choose(what: str, choices: Sequence[Titled], key: str) -> tuple[int, Titled
     ]
     if len(choices) == 1:
         return 0, choices[0]
-    index = st.selectbox(what, range(len(choices)), format_func=names.__getitem__, key=f"{key}-{what}", width=420)
+    index = st.selectbox(what, range(len(choices)), format_func=names.__getitem__, key=f"{key}-{what}", width=520)
     return index, choices[index]
 
 
@@ -53,5 +53,5 @@ def _show_origin(card: Card) -> None:
     if card.limits:
         st.markdown("**Limits**\n" + "".join(f"\n- {plain(limit)}" for limit in card.limits))
     if card.rebuild:
-        st.markdown("**Rebuild it**")
+        st.markdown("**To train it again**")
         st.code(card.rebuild, language=None)

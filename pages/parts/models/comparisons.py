@@ -21,7 +21,7 @@ def show_comparison(comparison: Comparison, key: str) -> None:
     names = list(dict.fromkeys(name for row in comparison.figures.values() for name in row))
     with st.grid(2, min_column_width=420):
         with st.container():
-            charted = st.selectbox("Figure to chart", names, key=f"{key}-figure")
+            charted = st.selectbox("Measure to chart", names, key=f"{key}-figure")
             show_bars({variant: row[charted] for variant, row in comparison.figures.items() if charted in row}, key)
         show_figures(comparison.figures)
     if comparison.losses:
@@ -42,16 +42,21 @@ def show_losses(losses: Mapping[str, LossCurve], key: str) -> None:
         for (name, curve), colour in zip(losses.items(), cycle(CATEGORICAL))
         for values, dash in ((curve.train, "solid"), (curve.validation, "dot"))
     ]
-    layout = {"xaxis": {"title": "Epoch"}, "yaxis": {"title": "Loss"}, "showlegend": True}
+    layout = {
+        "xaxis": {"title": "Epoch (one pass through the training data)"},
+        "yaxis": {"title": "Loss"},
+        "showlegend": True,
+    }
     show_chart(go.Figure(lines, layout), f"{key}-losses", height=340)
-    st.caption("Solid lines are the loss on the training data, and dotted lines on the validation data.")
+    dotted = " Dotted lines show it on data that was kept out of training."
+    validated = any(curve.validation for curve in losses.values())
+    st.caption(f"The loss is the network's error while it learns, so lower is better.{dotted if validated else ''}")
 
 
 def show_importance(importance: Mapping[str, float], key: str) -> None:
     strongest = sorted(importance, key=lambda name: -importance[name])[:FEATURES_SHOWN]
     show_bars({name: importance[name] for name in strongest}, f"{key}-importance")
-    if len(importance) > len(strongest):
-        st.caption(f"The strongest {len(strongest)} of {len(importance):,} features.")
+    st.caption(f"The {len(strongest)} inputs that count most in the model's answers. A longer bar counts for more.")
 
 
 def show_bars(values: Mapping[str, float], key: str) -> None:

@@ -21,13 +21,18 @@ SOURCES: dict[Source, str] = {
     "simulated": ":violet-badge[Simulated data]",
     "yours": ":blue-badge[Your data]",
 }
-COUNTS, SHARES = "Counts", "Normalised"
+COUNTS, SHARES = "Counts", "Percent"
 CELL_PX = 44
-KAPPA_HELP = "Cohen's kappa: agreement beyond chance, from 0 (none) to 1 (perfect)."
+KAPPA_HELP = "Cohen's kappa is 0 for answers that are no better than guessing, and 1 for perfect ones."
+F1_HELP = "F1 counts both misses and false finds. It is 100% when there are neither."
+BASELINE_HELP = "The baseline is a simpler method, tested on the same data. A model should do at least as well."
+COLUMNS_HELP = "Precision is the share of its answers that were right. Recall is the share of true cases that it found."
 
 
 def show_evaluation(evaluation: Evaluation, key: str) -> None:
-    st.caption(f"{SOURCES[evaluation.source]} {_sentence(evaluation.split)} Baseline: {_sentence(evaluation.baseline)}")
+    st.caption(
+        f"{SOURCES[evaluation.source]} {_sentence(evaluation.split)}  \nBaseline: {_sentence(evaluation.baseline)}"
+    )
     if confusion := evaluation.confusion:
         figures(*headlines(confusion, evaluation.baseline_confusion, evaluation.per_event))
         with st.grid(2, min_column_width=420):
@@ -41,13 +46,14 @@ def show_evaluation(evaluation: Evaluation, key: str) -> None:
 def show_confusion(confusion: Confusion, key: str, pickable: bool = False, per_event: bool = False) -> Cell | None:
     """With `pickable`, returns the cell that the viewer has clicked."""
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-        st.markdown("**Confusion matrix**", width="content")
+        reading = "Each row is a true class, and each column is the model's answer. Right answers lie on the diagonal."
+        st.markdown("**Confusion matrix**", width="content", help=reading)
         view = st.segmented_control(
             "Cells", [COUNTS, SHARES], default=COUNTS, required=True, key=f"{key}-cells", label_visibility="collapsed"
         )
     names = [plain_html(label(name)) for name in confusion.classes]
     if per_event:
-        names[0] = "No event"
+        names[0] = "Nothing"
     matrix = _matrix(np.array(confusion.counts), names, view == SHARES)
     height = 110 + CELL_PX * max(len(names), 3)
     clicked = show_chart(matrix, f"{key}-confusion", height, "rerun" if pickable else "ignore")
@@ -84,18 +90,25 @@ def _sentence(text: str) -> str:
 
 
 def headlines(confusion: Confusion, baseline: Confusion | None, per_event: bool = False) -> list[Figure]:
-    def beside(name: str, of: Confusion | None, meaning: str) -> list[Figure]:
-        return [Figure(name, percent(of.event_f1 if per_event else of.accuracy), meaning)] if of else []
-
-    name = "F1 over events" if per_event else "Accuracy"
-    meaning = "The harmonic mean of precision and recall." if per_event else "The share that was labelled right."
-    tiles = beside(name, confusion, meaning) + beside("Baseline", baseline, "The baseline's figure on the same data.")
-    if per_event:  # nobody counts the events that rightly were not found, and kappa needs them
-        return [*tiles, Figure("True events", f"{np.sum(confusion.counts[1:]):,}")]
+    if per_event:  # nobody counts the events that rightly were not found, and accuracy and kappa need them
+        return [
+            *found_and_false(confusion),
+            Figure("F1 score", percent(confusion.event_f1), F1_HELP),
+            *([Figure("Baseline's F1", percent(baseline.event_f1), BASELINE_HELP)] if baseline else []),
+        ]
+    agreement = f"{KAPPA_HELP} This counts as {confusion.kappa_band} agreement."
     return [
-        *tiles,
-        Figure(f"Kappa, {confusion.kappa_band}", f"{confusion.kappa:.2f}", KAPPA_HELP),
+        Figure("Accuracy", percent(confusion.accuracy), "The share of its answers that were right."),
+        *([Figure("Baseline", percent(baseline.accuracy), BASELINE_HELP)] if baseline else []),
+        Figure("Kappa", f"{confusion.kappa:.2f}", agreement),
         *([Figure("Baseline's kappa", f"{baseline.kappa:.2f}")] if baseline else []),
+    ]
+
+
+def found_and_false(events: Confusion) -> list[Figure]:
+    return [
+        Figure("Found", f"{events.hits:,} of {events.true:,}", "True cases that the model found and named rightly."),
+        Figure("False finds", f"{events.found - events.hits:,}", "It reported these where no such thing happened."),
     ]
 
 
@@ -104,8 +117,10 @@ def show_classes(confusion: Confusion, baseline: Confusion | None, per_event: bo
     table = scores[["precision", "recall", "f1"]].rename(columns=str.capitalize)
     if baseline:
         table["Baseline F1"] = baseline.per_class()["f1"]
-    shown = table.map(percent).assign(Count=scores["examples"].map("{:,}".format))
-    st.table(shown.rename(index=lambda name: plain(label(name))), border="horizontal")
+    shown = table.map(percent).assign(Cases=scores["examples"].map("{:,}".format))
+    with st.container():
+        st.table(shown.rename(index=lambda name: plain(label(name))), border="horizontal")
+        st.caption(COLUMNS_HELP)
 
 
 def _matrix(counts: np.ndarray, names: list[str], normalised: bool) -> go.Figure:

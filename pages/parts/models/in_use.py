@@ -60,7 +60,7 @@ def _use_button(name: str, model_id: str, disabled: bool) -> None:
     action_button(
         "Use this model",
         lambda store, viewer: models.use_model(viewer, name, model_id),
-        "Your model is now in use. The top of the page says if stored trips need analysing again.",
+        "Your model is now in use. Stored trips keep their results until you analyse them again.",
         scope=SCOPE,
         type="primary",
         disabled=disabled,
@@ -69,7 +69,7 @@ def _use_button(name: str, model_id: str, disabled: bool) -> None:
 
 def _describe(name: str, model: ModelFile, serves: bool, kept: models.KeptModel) -> None:
     if not serves:
-        st.warning(f"It cannot be used as the {SLOTS[name].title.lower()} model, which needs: {SLOTS[name].files}")
+        st.warning(f"This model has the wrong columns or labels for this job. Train one on: {SLOTS[name].files}")
     if kept.in_use:
         st.caption("This one is in use. Its figures are at the top of the page.")
     else:

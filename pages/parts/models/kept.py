@@ -43,6 +43,6 @@ def load_model_file(load: Callable[[Store, Viewer, str, bytes], object], key: st
     """An uploader that hands a file's name and content to `load`, and is empty again once that accepts them."""
     file = st.file_uploader("Model file", key=fresh(key, SCOPE), max_upload_size=MAX_MODEL_MB)
     if file is None:
-        st.caption("One that was downloaded here, or written by a `train` command. It holds only data, never code.")
+        st.caption("Upload a model that you downloaded here or made with a `train` command. Loading one runs no code.")
     else:
         act(lambda store, viewer: load(store, viewer, file.name, file.getvalue()), "The model is loaded.", SCOPE)

@@ -20,28 +20,29 @@ def _one_of(labels: tuple[str, ...]) -> str:
 SLOTS = {
     "events": Slot(
         "Harsh events",
-        "Tells a real event from a pothole, a handled phone or a GPS glitch. The policy decides what is harsh.",
-        f"Trip logs with a `label` column: {_one_of(EVENT_LABELS)}.",
+        "Checks that each harsh event was real driving, and not a pothole, a moved phone or a GPS error.",
+        f"Trip logs with a `label` column that holds any of {_one_of(EVENT_LABELS)}.",
     ),
     "maneuvers": Slot(
         "Maneuvers",
         "Marks turns, lane changes, starts and stops on each trip. They do not count towards a score.",
-        f"Trip logs with a `label` column: {_one_of(MANEUVERS)}.",
+        f"Trip logs with a `label` column that holds any of {_one_of(MANEUVERS)}.",
     ),
     "travel_mode": Slot(
         "Travel mode",
-        "Doubts a trip that moves like a walk, a ride or a train. It stays out of the score until you decide.",
+        "Flags trips that look like a walk, a bike ride or a train. They stay out of the score until you decide.",
         "Tracks with `trajectory_id`, `time`, `latitude`, `longitude` and `label`. "
         f"Label the driven ones with one of {_one_of(DRIVEN)}.",
     ),
     "readiness": Slot(
         "Readiness",
-        "Estimates from the face how ready a driver is to take over, until they have a calibration of their own.",
-        "Sessions downloaded from the Attention page, with a `label` column: `low`, `medium`, `high`.",
+        "Estimates from the face how ready a driver is to take the wheel. A driver's own calibration replaces it.",
+        "Sessions downloaded from the Attention page, with a `label` column of `low`, `medium` or `high`.",
     ),
     "fatigue": Slot(
         "Fatigue",
         "Estimates drowsiness from the way a driver blinks.",
-        "A row per blink, with `driver_id`, `recording_id`, its measures and a `label`: `low`, `medium`, `high`.",
+        "A table with a row for each blink: `driver_id`, `recording_id`, the blink's measures, and a `label` of "
+        "`low`, `medium` or `high`.",
     ),
 }

@@ -24,7 +24,7 @@ YOURS, SAMPLE, MODEL_FILE = "Your labelled files", "The sample files", "A model 
 
 def show_training(name: str) -> None:
     samples = models.sample_files(name)
-    with st.card("Make your own", caption="The model in use stays until you choose to replace it."):
+    with st.card("Train your own", caption="The model in use stays until you choose to replace it."):
         sources = [YOURS, *[SAMPLE] * bool(samples), MODEL_FILE]
         source = st.pills("Start from", sources, default=YOURS, required=True, key=f"{name}-source", wrap=True)
         if source == MODEL_FILE:
@@ -37,7 +37,7 @@ def show_training(name: str) -> None:
 
 def show_compared(name: str) -> None:
     if comparisons := models.latest_comparisons(current_store(), current_viewer(), name):
-        with st.card("The comparisons on your labels", caption="The latest that finished. They are kept for a day."):
+        with st.card("The paper's comparisons on your files", caption="These results are kept for a day."):
             show_comparisons(comparisons, f"{name}-compared")
 
 
@@ -54,7 +54,7 @@ def _labelled_files(name: str) -> Uploads | None:
 
 def _sample(paths: list[Path]) -> Uploads:
     st.caption(
-        f"{counted(len(paths), 'file')} of simulated data, for trying the steps. Train on your own for real use."
+        f"{counted(len(paths), 'file')} of simulated data, to try the steps. For real use, train on your own files."
     )
     return Uploads(paths, NO_OPTIONS)
 

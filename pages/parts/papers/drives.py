@@ -30,11 +30,11 @@ def choose_drive(family: Family) -> LabelledTrip | None:
     seed = st.selectbox("Drive", names, format_func=names.__getitem__, key=f"papers-{family}-drive", width=260)
     if seed:
         return _simulated(family, seed)
-    hint = "Any trip log. With a `label` column, its labels are shown too. Nothing is stored."
+    hint = "Upload any trip log. If it has a `label` column, its labels are shown too. Nothing is stored."
     if (files := upload_tables("Trip logs", f"papers-{family}-files", read_dense_trips, hint)) is None:
         return None
     trips = _uploaded(tuple(files.paths), repr(files.reading), files.reading)
-    titles = [f"{number}: {duration(np.ptp(trip.motion.time))}" for number, trip in enumerate(trips, 1)]
+    titles = [f"Trip {number}, {duration(np.ptp(trip.motion.time))}" for number, trip in enumerate(trips, 1)]
     return trips[st.selectbox("Trip", range(len(trips)), format_func=titles.__getitem__, width=260)]
 
 
@@ -69,7 +69,7 @@ def forces_over_spans(motion: Motion, rows: Mapping[str, Sequence[Span]]) -> dic
     order = {"type": "category", "categoryarray": list(rows), "range": [len(rows) - 0.5, -0.5]}
     layout = {
         "xaxis": {"ticksuffix": " s", "anchor": "y2", "range": motion.time[[0, -1]].tolist()},
-        "yaxis": {"title": {"text": "force, g"}, "domain": [0.1 * len(rows) + 0.05, 1], "fixedrange": True},
+        "yaxis": {"title": {"text": "Force, g"}, "domain": [0.1 * len(rows) + 0.05, 1], "fixedrange": True},
         "yaxis2": order | {"domain": [0, 0.1 * len(rows)], "fixedrange": True, "ticksuffix": "  "},
         "barmode": "overlay",
         "barcornerradius": 0,

@@ -17,9 +17,10 @@ from drivelens.learning.registry import active_model
 from drivelens.spans import Span, spans_of
 from pages.parts.charts import show_chart
 from pages.parts.layout import Figure, figures
+from pages.parts.models.evaluations import found_and_false
 from pages.parts.papers.drives import choose_drive, forces_over_spans
-from pages.parts.text import label
-from pages.parts.theme import NEUTRAL, POOR
+from pages.parts.text import counted, label
+from pages.parts.theme import POOR, PRIMARY
 
 REPLAY_WINDOW_S = 45.0
 REPLAY_STEP_S, FRAME_MS = 1.0, 80
@@ -37,26 +38,23 @@ def show_events() -> None:
     rejected = [one for one in (model.confirm(motion, pushes) if pushes else []) if not one.real]
     if labels:
         _show_tally(motion.time, labels, found)
-    rows = {"Each sample": spans_of(motion.time, votes.argmax(axis=1), EVENT_LABELS), "After the filter": found}
+    rows = {"First guess": spans_of(motion.time, votes.argmax(axis=1), EVENT_LABELS), "Events found": found}
     figure = forces_over_spans(motion, {"Labels": labels} | rows if labels else rows)
     figure["data"].append(_crosses(rejected))
-    caption = "The model in use labels every sample. The filter then keeps only the labels that repeat."
+    caption = "The model makes a first guess every tenth of a second. Only guesses that last become events."
     with st.card("Predictions against labels" if labels else "Predictions", caption=caption):
         show_chart(_with_replay(figure, motion.time), f"papers-replay-{motion.time[-1]}", 440)
     _show_rejected(rejected, len(pushes), labels)
 
 
 def _show_tally(time: Floats, labels: Sequence[Span], found: Sequence[Span]) -> None:
-    events = np.array(Confusion.of_spans([(labels, found)], EVENT_LABELS).counts)
-    samples = np.array(Confusion.of_moments([(time, labels, found)], EVENT_LABELS).counts)
-    right, predicted = np.trace(events[1:, 1:]), samples[:, 1:].sum()
+    samples = Confusion.of_moments([(time, labels, found)], EVENT_LABELS)
     figures(
-        Figure("Labelled events found", f"{right} of {len(labels)}"),
-        Figure("False events", f"{len(found) - right}", "Found where there is no label of that kind."),
+        *found_and_false(Confusion.of_spans([(labels, found)], EVENT_LABELS)),
         Figure(
             "Precision per sample",
-            f"{np.trace(samples[1:, 1:]) / predicted:.0%}" if predicted else "–",
-            "The thesis's measure: of the samples called an event, the share with that label.",
+            f"{samples.hits / samples.found:.0%}" if samples.found else "–",
+            "This is the paper's measure: the share of the samples called an event that really were that event.",
         ),
     )
 
@@ -89,19 +87,19 @@ def _with_replay(figure: dict[str, Any], time: Floats) -> dict[str, Any]:
         {"label": "Pause", "method": "animate", "args": [[None], at_once]},
         {"label": "Whole drive", "method": "animate", "args": [whole, at_once]},
     ]
-    menu = {"type": "buttons", "direction": "right", "showactive": False, "font": {"color": NEUTRAL}}
+    menu = {"type": "buttons", "direction": "right", "showactive": False, "font": {"color": PRIMARY}}
     menu |= {"x": 0, "xanchor": "left", "y": -0.1, "yanchor": "top", "buttons": buttons}
     margin = {"l": 0, "r": 0, "t": 8, "b": 76}  # room for the buttons
     return figure | {"frames": frames, "layout": figure["layout"] | {"updatemenus": [menu], "margin": margin}}
 
 
 def _show_rejected(rejected: Sequence[Candidate], pushes: int, labels: Sequence[Span]) -> None:
-    caption = f"Physics found {pushes:,} pushes over {LOWEST_THRESHOLD_G} g. The classifier " + (
-        f"was not sure enough of {len(rejected):,} of them, so no score would count those."
+    caption = f"The force passed {LOWEST_THRESHOLD_G} g {counted(pushes, 'time')}. The model " + (
+        f"took {len(rejected):,} of those for a bump or a sensor error, so no score would count them."
         if rejected
-        else "rejected none."
+        else "took all of those for real driving."
     )
-    with st.card("What the classifier rejected", caption=caption):
+    with st.card("What the model rejected", caption=caption):
         if not rejected:
             return
         table = pd.DataFrame(

@@ -33,22 +33,24 @@ def show_lstm() -> None:
     steps = shift_so_far(trips)[row, :-1]
     earlier = trips.origin[steps[steps >= 0]]
     layers = [
-        dots(earlier, NEUTRAL, ["An earlier origin of this shift"] * len(earlier), 10),
+        dots(earlier, NEUTRAL, ["Where an earlier trip of this shift began"] * len(earlier), 10),
         *guess_layers(guess, places),
-        dots(trip.origin, PRIMARY, ["Origin"]),
+        dots(trip.origin, PRIMARY, ["Start"]),
         dots(trip.position, TRUE_END, ["True end"], 6),
     ]
     in_view = to_degrees(np.vstack([earlier, trip.origin, trip.position, places.centres[guess.place[0]]]))
     map_column, answer_column = st.columns([3, 2])
     with map_column:
         show_map(layers, in_view, f"papers-lstm-{row}", MAP_PX, simulated=True)
-        origins = f"{dot(NEUTRAL)} Earlier origins &ensp; {dot(PRIMARY)} Origin"
+        origins = f"{dot(NEUTRAL)} Earlier starts &ensp; {dot(PRIMARY)} Start"
         st.caption(f"{origins} &ensp; {LEGEND} &ensp; {dot(TRUE_END)} True end")
     with answer_column:
-        st.markdown(f"It read this trip's start and {counted(len(earlier), 'earlier one')}, but nothing of the route.")
+        st.markdown(
+            f"The network knows only where and when this trip and {counted(len(earlier), 'earlier one')} began."
+        )
         show_answer(guess, model, trip.origin, trip.position)
         link_to("destinations", "Train it on your own trips")
-    with st.card("On held-out trips", caption=f"From {model.card.data}"):
+    with st.card("Results on trips that it did not learn from", caption=f"From {model.card.data}"):
         show_evaluation(model.card.evaluations[0], "papers-lstm")
-    with st.card("Its training"):
+    with st.card("How it learned"):
         show_losses(model.card.losses, "papers-lstm")

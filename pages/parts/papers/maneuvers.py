@@ -21,7 +21,7 @@ from pages.parts.trips.trip_charts import highlight
 AROUND_S = 25.0
 SIGNAL_TITLES = {
     "accel_left": "Leftward acceleration, m/s²",
-    "yaw_rate": "Yaw rate, rad/s",
+    "yaw_rate": "Turning rate, rad/s",
     "mag_forward": "Forward magnetic field, µT",
 }
 
@@ -30,7 +30,9 @@ def show_maneuvers() -> None:
     if (trip := choose_drive("maneuvers")) is None:
         return
     motion, found = trip.motion, recognize_maneuvers(trip.motion)
-    with st.card("Maneuvers found", caption="By the model in use, which reads the whole drive and not windows of it."):
+    with st.card(
+        "Maneuvers found", caption="Choose one to zoom in on it, and to see the autoencoder work on it below."
+    ):
         chosen = choose_maneuver(found, motion, "{:.0f} s".format, f"papers-maneuver-{motion.time[-1]}")
         figure = forces_over_spans(motion, {"Labels": trip.labels, "Found": found} if trip.labels else {"Found": found})
         if chosen:
@@ -52,8 +54,8 @@ def _show_autoencoder(motion: Motion, maneuver: Span) -> None:
         "After": {"line": {"color": PRIMARY, "width": 2}},
     }
     caption = (
-        f"Ten seconds around {middle_s:.0f} s. The paper's autoencoder is given the window with {MASKED_SHARE:.0%} of "
-        "its samples set to zero (before), and restores it (after)."
+        f"These are the ten seconds around {middle_s:.0f} s. We set {MASKED_SHARE:.0%} of the samples to zero "
+        "(before), and the paper's autoencoder fills the holes (after)."
     )
     with st.card("The autoencoder, before and after", caption=caption):
         with st.grid(len(PAPER_SIGNALS), min_column_width=260):
