@@ -55,6 +55,14 @@ def test_half_shut_lids_with_no_pupil_sound_the_alert_for_as_long_as_they_last(b
     assert (alert.kind, alert.end_s - alert.start_s > 97) == ("eyes_closed", True)
 
 
+@pytest.mark.parametrize(("lids", "found"), [(0.8, [("eyes_closed", 6, 14)]), (1, [])], ids=["shut", "other light"])
+def test_a_weak_pupil_that_fades_for_long_is_a_closure_only_under_narrowed_lids(lids, found):
+    weak = Act(6), {"pupil": 0.18}
+    session = watch(weak, (Act(8, eyes=lids), {"pupil": 0.09}), weak)
+    assert notable(session) == found
+    assert [alert.kind for alert in session.alerts] == [kind for kind, *_ in found]
+
+
 def test_unjudged_eyes_that_look_narrow_are_not_called_medium_either():
     verdicts = report_of(watch((Act(30), {}), (Act(20, eyes=0.72), {"pupil": 0.1, "glare": True}))).verdicts[32:]
     assert "medium" in {verdict.level for verdict in verdicts} - {verdict.stated_level for verdict in verdicts}

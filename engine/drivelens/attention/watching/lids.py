@@ -23,6 +23,8 @@ PUPIL_GONE, PUPIL_THERE = 0.28, 0.58  # shares of the driver's own; between them
 HALF_GONE = 0.6  # of the way between those two: neither shut nor surely open
 LIDS_AGREE_BELOW = 0.7
 PUPIL_ALONE_S = 2.0  # a glance aside or a shadow can hide a pupil for a moment
+PUPIL_FADED_S = 3.0  # open eyes lost a known pupil for at most 1.6 s in the cabin clips
+NARROWED_BELOW = 0.9  # lids as wide as ever over a faded pupil mean that the light has changed
 LASHES = 0.15  # the most that a shut eye shows
 LOWERED_SHARE = 0.43  # of the driver's own pupil, still showing under lowered lids
 
@@ -34,6 +36,27 @@ class Eyes(Enum):
     UNKNOWN = auto()
 
 
+class _FadingPupil:
+    """A pupil that never showed strongly cannot fall far, so how long it has been faint counts instead."""
+
+    def __init__(self) -> None:
+        self._gaps: deque[tuple[float, float]] = deque()  # the time and the gap, while it has been faint
+        self._since_s = math.inf
+
+    def update(self, time_s: float, gap: float, faint: bool) -> float:
+        """Since when that has shown the eyes to be closed. Infinite while it has not."""
+        undecided = self._since_s == math.inf
+        if not faint or (undecided and gap < LIDS_AGREE_BELOW):  # lower lids are evidence of their own
+            self._gaps.clear()
+            self._since_s = math.inf
+        elif undecided:
+            self._gaps.append((time_s, gap))
+            if time_s - self._gaps[0][0] >= PUPIL_FADED_S:
+                first_s, _ = self._gaps.popleft()
+                self._since_s = first_s if fmean(gap for _, gap in self._gaps) < NARROWED_BELOW else math.inf
+        return self._since_s
+
+
 class Lids:
     def __init__(self) -> None:
         self.since_s = math.inf  # when the eyes closed or were lowered, or when a squint stopped explaining it
@@ -43,6 +66,7 @@ class Lids:
         self._while_shut: list[tuple[float, float]] = []  # the gap and the contrast
         self._unsure_since_s = math.inf
         self._asleep = False
+        self._fading = _FadingPupil()
 
     def update(self, time_s: float, gap: float, reading: Reading, own_pupil: float, squinting: bool) -> Eyes:
         """`gap` is a share of the driver's open eye, and NaN when the eyes are out of sight."""
@@ -51,6 +75,10 @@ class Lids:
         there = _ramp(pupil / (min(own_pupil, PLAIN_PUPIL) if known else SURE_PUPIL), PUPIL_GONE, PUPIL_THERE)
         believed = not glare and (known or gap < LIDS_AGREE_BELOW)  # a pupil never seen counts only under narrow lids
         self.openness = min(gap, 1) * there if believed and there < 1 else gap
+        faded = known and pupil < FAINTEST_PUPIL and not (glare or squinting or self._asleep or math.isnan(gap))
+        if (faded_s := self._fading.update(time_s, gap, faded)) < math.inf:
+            self.openness, self.since_s = 0.0, faded_s
+            return Eyes.CLOSED
         if self.openness < (CLOSED_BELOW if self._shut_s == math.inf else REOPENED_ABOVE):
             self._shut_s = min(self._shut_s, time_s)
             self.since_s = time_s if squinting else min(self.since_s, time_s)
