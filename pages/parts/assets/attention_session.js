@@ -2,7 +2,7 @@ const THINNEST = 0.002; // of the timeline, so that a short episode in a long se
 const TICKS = 4;
 
 function clock(seconds) {
-  const time = new Date(1000 * Math.round(seconds)).toISOString();
+  const time = new Date(1000 * Math.floor(seconds)).toISOString();
   return seconds >= 3600 ? time.slice(11, 19) : time.slice(14, 19).replace(/^0/, "");
 }
 

@@ -21,12 +21,12 @@ STEPS = {
     "driver looks aside or down.",
     "2. It adds up simple rules": "Each rule looks at the last 10 seconds and votes for high, medium or low attention. "
     "The level with most votes wins, and the strongest rules are shown as the reasons.",
-    "3. It warns by the clock": "Alerts do not wait for the level. They sound when the eyes are closed for 1 second, "
+    "3. It warns the driver": "Alerts do not depend on the level. They sound when the eyes are closed for 1 second, "
     "or off the road for 3.",
 }
 MODELS = {  # each one's title, what it was tested on, and what that leaves open
-    "readiness": ("Attention level", "moments of simulated driving", "It has not been tested on real drivers."),
-    "fatigue": ("Fatigue", "videos of real people", "Those people sat indoors, and were not driving."),
+    "readiness": ("Attention level, on simulated drivers", "moments", "It has not been tested on real drivers."),
+    "fatigue": ("Fatigue, on real people", "videos", "The people in them sat indoors, and were not driving."),
 }
 METHODS = """\
 The rules are those of an **FQHNN**, a holographic neural network with fuzzy quantification. It learns in one step.
@@ -67,9 +67,11 @@ def _show_accuracy(name: str) -> None:
         st.metric(title, f"{tested.confusion.accuracy:.0%} right")
         st.markdown(
             f"It was tested on {count:,} {cases} that it had not learned from. {limit} "
-            f"For comparison, “{plain(tested.baseline.lower())}” is {tested.baseline_confusion.accuracy:.0%} right."
+            f"For comparison, a simple rule is {tested.baseline_confusion.accuracy:.0%} right: "
+            f"{plain(tested.baseline[0].lower() + tested.baseline[1:])}."
         )
-        link_to("models", "See this model's statistics", model=name)
+        if current_viewer().manager:
+            link_to("models", "See this model's statistics", model=name)
 
 
 def _offer_comparison() -> None:

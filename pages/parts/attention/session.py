@@ -2,7 +2,6 @@
 
 import json
 from base64 import b64encode
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -58,6 +57,8 @@ def show_session(session: Session, key: str) -> None:
     show_model_origin(report.judgement.from_simulation)
     with st.expander("List of what happened, and download"):
         _show_episodes([span for span in session.episodes if span.kind in EPISODES])
+        if session.shows_blinks:
+            st.caption(f"DriveLens also counted {counted(len(session.blinks), 'blink')}.")
         st.caption("The download has a row of face measurements for every tenth of a second, and no pictures.")
         download_table("attention", session.table, f"{key}-measures")
 
@@ -75,15 +76,14 @@ def _show_episodes(episodes: list[Span]) -> None:
 
 def _show_figures(report: Report) -> None:
     session, shares = report.session, report.level_shares
-    kinds = Counter(span.kind for span in session.episodes)
+    yawns = sum(span.kind == "yawn" for span in session.episodes)
     lapsed = f"{session.inattentive_s / session.counted_s:.1%}" if session.counted_s else "–"
     high_help = f"The share of the {duration(session.observed_s)} with a face in view in which attention was high."
     figures(
         Figure("High attention", f"{shares['high']:.0%}" if shares else "–", high_help),
         Figure("Eyes off the road", lapsed, LAPSED_HELP),
         Figure("Alerts", f"{len(session.counted_alerts):,}"),
-        Figure("Yawns", f"{kinds['yawn']:,}"),
-        Figure("Blinks", f"{kinds['blink']:,}" if session.shows_blinks else "–"),
+        Figure("Yawns", f"{yawns:,}" if session.observed_s else "–"),
     )
 
 

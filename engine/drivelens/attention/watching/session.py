@@ -157,7 +157,7 @@ class Session:
             "frames": self.frames,
             "judgement": self.judgement and b64encode(self.judgement).decode(),
         }
-        return samples.to_parquet(compression="zstd")
+        return samples.to_parquet(compression="zstd", use_dictionary=False)  # measures seldom repeat
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
