@@ -84,7 +84,7 @@ def _ask_place() -> Place | None:
 def _show_answer(found: Passings, place: Place, zone: tzinfo) -> None:
     table = found.table
     if len(table):
-        _show_table(table, zone)
+        _show_table(table, zone, found.searched_from is None)
     elif found.trips > found.unsearchable:
         _show_nothing(found, place)
     elif not found.trips:
@@ -112,7 +112,7 @@ def _show_nothing(found: Passings, place: Place) -> None:
     st.info(f"We searched {trips}, and found no street with “{plain(place.text)}” in its name. {advice}")
 
 
-def _show_table(table: pd.DataFrame, zone: tzinfo) -> None:
+def _show_table(table: pd.DataFrame, zone: tzinfo, complete: bool) -> None:
     formats = current_formats()
     speed, limit = (formats.in_speed(table[name]).round() for name in ("speed", "limit"))
     over, sparse = speed > limit, table["sparse"].astype(bool)  # an average takes in the streets before and after
@@ -123,7 +123,7 @@ def _show_table(table: pd.DataFrame, zone: tzinfo) -> None:
     }
     verdicts["where the limit or speed is unknown"] = speed.isna() | limit.isna()
     parts = [f"{rows.sum():,} {words}" for words, rows in verdicts.items() if rows.any()]
-    st.subheader(f"Vehicles passed {counted(len(table), 'time')}", anchor=False)
+    st.subheader(f"Vehicles passed {'' if complete else 'at least '}{counted(len(table), 'time')}", anchor=False)
     st.markdown(f"{listed(parts)}.")
     ends = [f"{local_time(at, zone):%H:%M}" for at in table["started_at"] + table["end_s"]]
     starts = [formats.moment(at, zone) for at in table["at"]]

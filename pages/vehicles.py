@@ -39,13 +39,13 @@ def show() -> None:
         pick_days(period)
     _warn(states, period)
     offer_assigning()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Click a vehicle to set its usual driver and shifts. Private trips are left out.", width="stretch")
-        link_to("manage", "Load shifts from a spreadsheet", "table", section="Spreadsheet")
+    editor = st.container()  # above the list, which may fill the screen
+    editor.caption("Click a vehicle to set its usual driver and shifts. Private trips are left out.")
     for vehicle_id in _show_list(states.sort_values("quiet", ascending=False, kind="stable"), period):
-        with st.card(f"Who drives {plain(states.at[vehicle_id, 'name'])}", height="content"):
+        with editor, st.card(f"Who drives {plain(states.at[vehicle_id, 'name'])}", height="content"):
             edit_roster(vehicle_id)
             link_to("trips", "Its trips", vehicle=vehicle_id, **days_in_address())
+    link_to("manage", "Load drivers and shifts from a spreadsheet", "table", section="Spreadsheet")
 
 
 def _warn(states: pd.DataFrame, period: Period) -> None:

@@ -40,9 +40,9 @@ def show_devices() -> None:
     listing, editor = st.columns([3, 2], gap="medium")
     with listing:
         show_setup()
+        _show_address()
         st.caption("Click a device to change or remove it." if len(devices) else NONE_YET)
         chosen = select_rows(_table(devices, now), "devices") if len(devices) else []
-        _show_address()
     with editor:
         for device_id in chosen:
             with st.card(plain(devices.at[device_id, "name"]), height="content"):
@@ -57,7 +57,7 @@ def _table(devices: pd.DataFrame, now: float) -> pd.DataFrame:
         for device in devices.to_dict("records")
     ]
     table = devices.assign(app=devices["app"].map(lambda app: APPS[app].title), status=status)
-    return table[["name", "app", "vehicle", "driver", "status"]].rename(columns=str.capitalize)
+    return table[["name", "status", "vehicle", "driver", "app"]].rename(columns=str.capitalize)
 
 
 def _show_form() -> None:
