@@ -12,7 +12,7 @@ from drivelens.store import Store, Viewer
 from drivelens.store import trips as stored
 from drivelens.store.database import batches
 from drivelens.store.schema import trips
-from drivelens.store.trips import StoredTrip, TripSamples, has_trips, load_trip
+from drivelens.store.trips import StoredTrip, TripSamples, has_trips, load_trip, read_trip
 from drivelens.store.viewer import DOUBTED, listed_within, visible
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "find_trips",
     "has_trips",
     "load_trip",
+    "read_trip",
     "top_speeds",
     "trip_ids",
 ]

@@ -60,15 +60,17 @@ def sample_count(recording: Recording) -> int:
 
 
 def samples_in(recording: Recording, windows: Sequence[tuple[float, float]]) -> Recording:
-    """A copy with only the samples in these windows, each a `from_at` and an `until_at`."""
+    """Only the samples in these windows, each a `from_at` and an `until_at`. What lies wholly inside is not copied."""
     edges = np.array(windows, float).reshape(-1, 2) - recording.origin.timestamp()
 
-    def inside(time: Floats) -> np.ndarray:
+    def inside(time: Floats) -> np.ndarray | slice:
         firsts, stops = time.searchsorted(edges.T)
-        return np.arange(firsts[0], stops[0]) if len(edges) == 1 else np.flatnonzero(mask_of(firsts, stops, len(time)))
+        if len(edges) != 1:
+            return np.flatnonzero(mask_of(firsts, stops, len(time)))
+        return slice(None) if stops[0] - firsts[0] == len(time) else np.arange(firsts[0], stops[0])
 
     accel, gyro, mag = (
-        Sensor(sensor.time[rows], sensor.xyz[rows]) if sensor and len(rows := inside(sensor.time)) else None
+        Sensor(time, sensor.xyz[rows]) if sensor and len(time := sensor.time[rows := inside(sensor.time)]) else None
         for sensor in (recording.accel, recording.gyro, recording.mag)
     )
     return replace(recording, fixes=recording.fixes[inside(recording.fixes.time)], accel=accel, gyro=gyro, mag=mag)

@@ -1,7 +1,7 @@
 """One stored trip with its samples, and lists of trips that show no more of a private one than date and distance."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -75,7 +75,10 @@ def has_trips(store: Store, viewer: Viewer) -> bool:
         return connection.scalar(select(trips.c.id).where(within_reach(viewer, trips.c.driver_id)).limit(1)) is not None
 
 
-def load_trip(store: Store, viewer: Viewer, trip_id: int) -> StoredTrip:
+def load_trip(
+    store: Store, viewer: Viewer, trip_id: int, read: Callable[[SampleReader, TripSamples], Trip] | None = None
+) -> StoredTrip:
+    """`read` takes the place of `read_trip`, for a caller that keeps samples in memory."""
     query = select(trips, *NAMES, vehicles.c.vehicle_class, routes.c.maneuvers).select_from(WITH_NAMES.join(routes))
     with store.reading() as connection:
         wanted = query.where(trips.c.id == max(0, min(int(trip_id), LARGEST_ID)), visible(viewer))
@@ -85,7 +88,7 @@ def load_trip(store: Store, viewer: Viewer, trip_id: int) -> StoredTrip:
         places = places_of(connection, [row["id"]])[row["id"]]
     reader = SampleReader(store.samples)
     try:
-        trip = read_trip(reader, places)
+        trip = (read or read_trip)(reader, places)
     except DamagedSamples as error:
         raise DamagedSamples(_how_to_mend(store, viewer, row["id"], reader)) from error
     values: dict[str, Any] = dict(row) | {

@@ -1,28 +1,32 @@
-"""One stored trip and its motion, kept for a while so that a click on its page costs no second analysis."""
+"""One stored trip and its motion, kept for a while so that a click on its page costs no second analysis.
+
+All viewers share these caches, which are reached only once `load_trip` has checked who is asking. Both follow from the
+samples alone, so they outlast a review, a new policy or an import.
+"""
+
+from typing import Any
 
 import streamlit as st
 
 from drivelens.analysis import Motion
-from drivelens.services import Viewer
-from drivelens.services.trips import StoredTrip, TripSamples, load_trip
+from drivelens.recording import Trip
+from drivelens.services.trips import StoredTrip, TripSamples, load_trip, read_trip
 from pages.parts.context import current_store, current_viewer
 
 
 def open_trip(trip_id: int) -> StoredTrip:
-    return _open(current_store().version(), current_viewer(), int(trip_id))
+    return load_trip(current_store(), current_viewer(), int(trip_id), _samples)
 
 
 def motion_of(stored: StoredTrip) -> Motion:
     return _motion(stored.places, stored)
 
 
-# Every session shares this cache, so the viewer is part of the key, and so is the version that any change renews.
 @st.cache_resource(max_entries=2, ttl=600, show_spinner=False)  # few, since each holds all of a trip's samples
-def _open(version: int, viewer: Viewer, trip_id: int) -> StoredTrip:
-    return load_trip(current_store(), viewer, trip_id)
+def _samples(_reader: Any, places: TripSamples) -> Trip:
+    return read_trip(_reader, places)
 
 
-# Motion follows from the samples alone, so it outlasts a review or a new policy.
-@st.cache_resource(max_entries=16, ttl=600, show_spinner="Working out how the vehicle moved")
+@st.cache_resource(max_entries=16, ttl=600, show_spinner="Preparing the map and the charts")
 def _motion(places: TripSamples, _stored: StoredTrip) -> Motion:
     return _stored.motion()
