@@ -28,9 +28,10 @@ from pages.parts.actions import act, action_button, fresh
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.formats import Formats
 from pages.parts.jobs import show_job
-from pages.parts.layout import heading
+from pages.parts.layout import heading, show_folded
 from pages.parts.links import go_to, link_to
 from pages.parts.receipts import IN_PART, needs_a_look, offer_reading_again, outcome_of, show_imported, show_receipt
+from pages.parts.scripts import load_maps_and_charts_ahead
 from pages.parts.text import counted, listed, plain
 from pages.parts.uploads import ask, choose_files, zone_names
 
@@ -40,20 +41,20 @@ MAX_QUESTIONS = 5  # at a time
 MAX_NAMED = 5  # files in one sentence
 EARLIER_IMPORTS = 10
 FORMATS = (
-    "Exports from Sensor Logger, phyphox, SensorLog, AndroSensor, Torque Pro, RaceChrono, GPSLogger, OwnTracks, "
-    "Traccar and Geotab; Google's location history; GPX, KML, GeoJSON, TCX, FIT and NMEA; and any CSV, Excel or "
-    "Parquet table with times and positions. Zipped or not, unedited."
+    "**Phone apps:** Sensor Logger, phyphox, SensorLog, AndroSensor, Torque Pro, RaceChrono, GPSLogger, OwnTracks and "
+    "Google's location history.\n\n**Trackers:** Traccar and Geotab.\n\n**Route files:** GPX, KML, GeoJSON, TCX, FIT "
+    "and NMEA.\n\n**Tables:** any CSV, Excel or Parquet file with times and positions."
 )
 HOW_TO_RECORD = """
 1. Install **Sensor Logger** (free, for Android and iPhone).
 2. Turn on **Location**, **Accelerometer**, **Gravity** and **Gyroscope**.
-3. Fix the phone in a holder, any way up. Start recording before you set off, and stop once you have parked.
+3. Put the phone in a holder, any way up. Start recording before you set off, and stop once you have parked.
 4. Export the recording as **CSV in a zip file**, and drop that file here.
 """
 
 
 def show() -> None:
-    heading("Import", "Drop logs from phones and trackers, just as they were exported.")
+    heading("Import", "Add trips from the files that a phone or tracker exports.")
     job = import_job(current_store(), current_viewer())
     busy = bool(job and job.running)
     _show_form(busy)
@@ -68,7 +69,9 @@ def _show_form(busy: bool) -> None:
     store, viewer = current_store(), current_viewer()
     with st.container(border=True):
         files = choose_files("Trip logs", fresh("import-files", "upload"))
-        st.caption(FORMATS)
+        st.caption(
+            "Drop CSV, Excel, GPX or zip files here, without editing them. Many other formats work too.", help=FORMATS
+        )
         with st.grid(4, min_column_width=150):
             drivers = list_drivers(store, viewer)["name"].tolist()
             if viewer.manager:
@@ -81,9 +84,11 @@ def _show_form(busy: bool) -> None:
                 None,
                 "1980-01-06",
                 format="YYYY-MM-DD",
-                help="For a log that has no date. By default, today.",
+                help="Used only for a file that has no date. If you leave this empty, its trips are dated today.",
             )
-            zone_help = "For times that name no zone. By default, that of the place where the vehicle was."
+            zone_help = (
+                "Used only if the file's times have no zone. If you leave this empty, it is found from the route."
+            )
             zone = st.selectbox("Time zone", zone_names(), None, placeholder="From the route", help=zone_help)
         label = f"Import {counted(len(files), 'file')}" if files else "Import"
         if st.button(
@@ -94,7 +99,7 @@ def _show_form(busy: bool) -> None:
 
 
 def _choose_name(what: str, names: list[str]) -> str | None:
-    advice = f"Pick one, or type a new name. A file that names several {what.lower()}s keeps its own names."
+    advice = f"Pick one, or type a new name. If a file names several {what.lower()}s, those names are used instead."
     chosen: str | None = st.selectbox(
         what, names, None, placeholder="As in the file", help=advice, accept_new_options=True, key=f"import-{what}"
     )
@@ -110,10 +115,11 @@ def _show_uploads(uploads: list[Upload]) -> None:
         if len(trips) == 1:
             if st.button("Open the trip", type="primary", icon=":material/route:"):
                 go_to("trips", trip=trips[0])
+            load_maps_and_charts_ahead()
         elif trips or any(each.known_trips for _, each in imported):
             link_to("trips", "See the trips")
         if not all(upload.to_do for upload in uploads):
-            stays = "Takes the finished files off this list. Their trips stay, and so do files that are waiting."
+            stays = "Removes the finished files from this list. Their trips are kept."
             action_button("Clear", clear_uploads, scope="import", type="tertiary", icon=":material/close:", help=stays)
     _offer_the_rest([upload for upload in uploads if upload.to_do and not upload.question])
     _ask_questions(uploads)
@@ -143,7 +149,7 @@ def _summary(uploads: list[Upload]) -> str:
 
 def _result(upload: Upload) -> str:
     if upload.refusal and upload.imported:
-        return f"{upload.name} could not be read again, so its first reading stays. {upload.refusal}"
+        return f"{upload.name} could not be read again, so its trips are unchanged. {upload.refusal}"
     return upload.refusal or _summary([upload])
 
 
@@ -156,7 +162,7 @@ def _offer_the_rest(unfinished: list[Upload]) -> None:
     with st.container(border=True):
         st.warning(f"The import stopped before it had finished {listed(names + more)}.", icon=":material/pause_circle:")
         with st.container(horizontal=True):
-            action_button("Go on importing", resume_import, scope="import", type="primary")
+            action_button("Continue importing", resume_import, scope="import", type="primary")
             _offer_skipping(unfinished)
 
 
@@ -177,7 +183,7 @@ def _ask_questions(uploads: list[Upload]) -> None:
         if answers := ask(alike[0][0], "import", remark, partial(_offer_skipping, [upload for _, upload in alike])):
             act(partial(answer_import, answers=answers), scope="import")
     if waiting:
-        st.caption("Files that are waiting are kept for a day.")
+        st.caption("A file that is waiting for an answer is kept for one day.")
 
 
 def _show_earlier(shown: set[int | None], nothing_else: bool) -> None:
@@ -191,14 +197,14 @@ def _show_earlier(shown: set[int | None], nothing_else: bool) -> None:
             when = Formats.moment(row["imported_at"], zone)
             receipt = Receipt.model_validate(row["receipt"])
             label = f"**{plain(row['file_name'])}** · {counted(row['trips'], 'trip')} · :gray[{when}]"
-            with st.expander(label + f" · :orange[{IN_PART}]" * receipt.incomplete):
-                show_receipt(receipt, row["id"])
+            label += f" · :orange[{IN_PART}]" * receipt.incomplete
+            show_folded(label, partial(show_receipt, receipt, row["id"]), f"earlier-{row['id']}")
     elif nothing_else:
         with st.card("No logs yet? Record a drive with your phone"):
             st.markdown(HOW_TO_RECORD)
     with st.container(horizontal=True, vertical_alignment="center"):
         if viewer.manager and (len(earlier) or shown - {None}):
-            link_to("manage", "Undo an import under Manage")
+            link_to("manage", "Undo an import")
         if answers := remembered_answers(store, viewer):
             label = f"Forget {counted(len(answers), 'remembered answer')}"
             action_button(label, forget_answers, scope="answers", type="tertiary", icon=":material/restart_alt:")

@@ -28,7 +28,7 @@ def show_chart(
     A dictionary of "data" and "layout" in plotly.js's own terms is far quicker to make than a checked figure.
     """
     spec = figure if isinstance(figure, dict) else figure.to_dict()
-    styled = _Unchecked(spec | {"layout": _STYLE | {"template": template()} | spec["layout"]})
+    styled = _Unchecked(spec | {"layout": _STYLE | {"template": template(), "height": height} | spec["layout"]})
     return st.plotly_chart(
         styled, key=key, height=height, on_select=on_select, selection_mode="points", config={"displayModeBar": False}
     )

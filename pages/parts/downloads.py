@@ -1,15 +1,13 @@
 """Download buttons. A file is made only when it is asked for, on a thread that has no page: bind the viewer first."""
 
 from collections.abc import Callable
-from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from drivelens.handouts.routes import trip_as_geojson, trip_as_gpx
 from drivelens.handouts.tables import to_csv, to_excel
 from drivelens.serving.downloads import type_for
-from pages.parts.context import current_store, current_viewer
+from pages.parts.context import current_viewer
 
 MIME_TYPES = {
     "csv": "text/csv",
@@ -42,10 +40,3 @@ def download_table(name: str, table: Callable[[], pd.DataFrame], key: str, fits_
     with st.container(horizontal=True, width="content"):
         download_file("CSV", f"{name}.csv", lambda: to_csv(table()), f"{key}-csv")
         download_file("Excel", f"{name}.xlsx", lambda: to_excel({"Data": table()}), f"{key}-excel", not fits_excel)
-
-
-def download_route(trip_id: int) -> None:
-    with st.container(horizontal=True, width="content"):
-        for label, write in (("GPX", trip_as_gpx), ("GeoJSON", trip_as_geojson)):
-            make = partial(write, current_store(), current_viewer(), trip_id)
-            download_file(label, f"trip-{trip_id}.{label.lower()}", make, f"route-{label}")

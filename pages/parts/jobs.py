@@ -44,7 +44,7 @@ def _follow(job_id: str) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         with st.container(gap="xsmall"):
             st.progress(min(max(job.share, 0.0), 1.0), f"**{plain(job.title)}** · {plain(job.message)}")
-            st.caption("You can leave this page: the work goes on.")
+            st.caption("This continues if you leave the page.")
         st.button(
             "Cancel", key=f"cancel-{job_id}", on_click=lambda: cancel_job(current_store(), current_viewer(), job_id)
         )

@@ -34,6 +34,6 @@ def offer_reanalysis() -> None:
 
 def _other_models(count: int) -> str:
     return (
-        f"The results of {counted(count, 'stored trip')} come from a model that is no longer in use. "
-        "Analysing them again keeps their reviews."
+        f"A model that is no longer in use analysed {counted(count, 'stored trip')}. "
+        "Analyse them again to bring them up to date. Your reviews are kept."
     )

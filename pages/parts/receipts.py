@@ -21,7 +21,7 @@ from pages.parts.links import link_to
 from pages.parts.text import counted, listed, plain
 from pages.parts.uploads import zone_names
 
-NO_TRIP = "The file was read, but shows no drive: the device hardly moved, or it logged neither GPS nor acceleration."
+NO_TRIP = "The file was read, but holds no drive. Either the device hardly moved, or it had no GPS or motion sensors."
 IN_PART = "only part of the file could be read"
 
 
@@ -33,7 +33,7 @@ def outcome_of(imports: Sequence[Imported]) -> str:
     parts = [
         counted(new, "new trip") if new else "",
         f"{counted(extended, 'trip')} extended" if extended else "",
-        f"{counted(mended, 'trip')} mended" if mended else "",
+        f"{counted(mended, 'trip')} repaired" if mended else "",
         f"{counted(known, 'trip')} already stored" if known > 0 else "",
         f"{counted(expired, 'trip')} too old to keep" if expired else "",
         f"{counted(left_out, 'trip')} left out" if left_out else "",
@@ -71,13 +71,15 @@ def _ask_how(upload: Upload) -> None:
     with st.form(fresh(f"how-{upload.id}", "import"), border=False):
         st.markdown(f"**{plain(upload.name)}**")
         unit = _choose("Speed unit", {unit: unit for unit in USUAL_UNITS}, reading.units.get("speed"))
-        zone = _choose("Time zone", {zone: zone for zone in zone_names()}, reading.zone, "For times that name no zone.")
+        zone = _choose(
+            "Time zone", {zone: zone for zone in zone_names()}, reading.zone, "Used only if the times have no zone."
+        )
         order = _choose("Date order", ORDERS, reading.date_order, "For dates such as 03/04/2025.")
         date = st.date_input("Date, if missing", reading.date, "1980-01-06", format="YYYY-MM-DD")
         encodings = {"utf_8": "Unicode (UTF-8)", **CODE_PAGES}
-        encoding = _choose("Text encoding", encodings, reading.encoding, "If letters in names look wrong.")
+        encoding = _choose("Text encoding", encodings, reading.encoding, "Change this if letters in names look wrong.")
         if upload.imported and upload.imported.import_id:
-            st.caption("The new reading replaces this file's trips. If it fails, they stay as they are.")
+            st.caption("This replaces the trips that came from this file. If it fails, they are not changed.")
         if st.form_submit_button("Read again", type="primary"):
             units = {name: each for name, each in {**reading.units, "speed": unit}.items() if each}
             reading = replace(reading, units=units, zone=zone, date_order=order, date=date, encoding=encoding)
@@ -85,28 +87,28 @@ def _ask_how(upload: Upload) -> None:
 
 
 def _choose(label: str, choices: Mapping[str, str], chosen: str | None, help: str | None = None) -> Any:
-    shown = {"": "As the file shows", **choices}
+    shown = {"": "Automatic", **choices}
     place = list(shown).index(chosen) if chosen in shown else 0
     return st.selectbox(label, list(shown), place, shown.__getitem__, help=help) or None
 
 
-def _first_trip_lines(import_id: int | None) -> list[str]:
+def _first_trip_lines(import_id: int | None, dated: bool) -> list[str]:
     trip = first_trip(current_store(), current_viewer(), import_id) if import_id else None
     if trip is None:
         return []
     formats, zone = current_formats(), trip.time_zone or "UTC"
-    lines = [formats.day(trip.started_at, zone), f"{local_time(trip.started_at, zone):%H:%M %Z}"]
+    lines = [formats.day(trip.started_at, zone), f"{local_time(trip.started_at, zone):%H:%M %Z}"] if dated else []
     return [*lines, f"Top speed {formats.speed(trip.max_speed)}"] if trip.max_speed else lines
 
 
 def show_receipt(receipt: Receipt, import_id: int | None) -> None:
-    facts = {"First trip": lines} if (lines := _first_trip_lines(import_id)) else {}
+    facts = {"First trip": lines} if (lines := _first_trip_lines(import_id, not receipt.date_assumed)) else {}
     facts |= {
         "Format": [receipt.format, counted(receipt.rows, "row")],
         "Units": [f"{quantity.capitalize()} in {unit}" for quantity, unit in receipt.units.items()],
-        "Time zone": [_sentence(receipt.time_zone), *(["The file has no date"] if receipt.date_assumed else [])],
-        "Sample rate": [_sentence(f"{sensor} {_rate(hz)}") for sensor, hz in receipt.sample_rate_hz.items()],
-        "Rows dropped": [_sentence(f"{reason}: {rows:,}") for reason, rows in receipt.dropped.items() if rows],
+        "Time zone": [_sentence(receipt.time_zone)],
+        "Readings": [_sentence(f"{sensor}: {_rate(hz)}") for sensor, hz in receipt.sample_rate_hz.items()],
+        "Rows left out": [_sentence(f"{reason}: {rows:,}") for reason, rows in receipt.dropped.items() if rows],
     }
     with st.grid(len(facts), min_column_width=140):
         for title, lines in facts.items():
@@ -120,4 +122,4 @@ def _sentence(text: str) -> str:
 
 
 def _rate(hz: float) -> str:
-    return f"{hz:.3g} Hz" if hz > 0.9 else f"every {1 / hz:,.0f} s"
+    return f"{hz:.3g} a second" if hz > 0.9 else f"every {1 / hz:,.0f} s"

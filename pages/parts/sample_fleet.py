@@ -18,8 +18,8 @@ def offer_sample_fleet() -> None:
         return
     if viewer.manager:
         advice = (
-            "Import logs from phones or trackers, or look around with a simulated fleet first. "
-            "Removing it later leaves your own data alone."
+            "Import a trip log from a phone or tracker, or look around with a simulated sample fleet first. "
+            "You can remove the sample later without affecting your own trips."
         )
         actions = empty_state("No trips yet", advice, "route")
         with actions:

@@ -85,6 +85,7 @@ def test_a_driver_sees_their_own_and_nothing_else(trips, server, visit):
     expect(manager.locator("body")).to_contain_text("Colleague")
 
     page = sign_in(visit(server.url), DRIVER)
+    manager.get_by_role("button", name="More").click()
     with manager.expect_download() as download:
         manager.get_by_role("button", name="GPX").click()
     assert [asker.request.get(download.value.url).status for asker in (manager, page)] == [200, 403]
@@ -131,7 +132,7 @@ def test_a_driver_disputes_an_event_and_asks_for_privacy_and_a_manager_answers(t
     expect(driver.get_by_role("link", name="Harsh braking")).to_contain_text("disputed")
     expect(go(manager, driver.url)).to_contain_text("A child ran out")
 
-    driver.get_by_role("button", name="Privacy").click()
+    driver.get_by_role("button", name="More").click()
     driver.get_by_role("button", name="Ask to make private").click()
     expect(driver.get_by_text("It stays visible until a manager agrees")).to_be_visible()
     go(manager, address)
@@ -155,6 +156,7 @@ def test_it_works_behind_a_tls_proxy_under_a_sub_path(trips, serve, visit, provi
     expect(page).to_have_url(f"{url}/trips?trip={trips[0]}")
     assert all(cookie["secure"] for cookie in page.context.cookies(url + "/"))
     assert page.evaluate(OPENS_CAMERA)
+    page.get_by_role("button", name="More").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="GPX").click()
     assert "<trkpt" in download.value.path().read_text()

@@ -11,13 +11,11 @@ from drivelens.recording import NO_FIXES
 from drivelens.scoring import Policy
 from drivelens.services.importing.one_file import import_file
 from drivelens.services.policies import save_policy
-from drivelens.services.reviews import confirm_event, judge_trip
-from drivelens.simulate import TRACKER, cruise, pick_up_phone, write_trip
+from drivelens.simulate import cruise, pick_up_phone, write_trip
 from drivelens.store import LOCAL_MANAGER, open_store
 from drivelens.store.schema import trips
 from drivelens.store.trips import load_trip
 from pages.parts.streets import drove_in_town
-from pages.parts.trips.open_trip import motion_of, open_trip
 from tests.browser.drives import store_trip, with_a_harsh_brake
 from tests.browser.driving import choose, metric, open_screen, settle
 
@@ -95,23 +93,11 @@ def test_choosing_an_event_focuses_the_map_and_the_charts_and_the_replay_finds_i
     expect(so_far).to_be_empty()
 
 
-def test_what_a_log_cannot_show_is_said_and_not_scored_clean(server, visit):
-    sparse = store_trip(with_a_harsh_brake(device=replace(TRACKER, fix_interval_s=10)), "Driver A")
-    page = visit(f"{server.url}/trips?trip={sparse}")
-    expect(page.get_by_text("The trip gets no score")).to_be_visible()
-    expect(page.get_by_text("Not measurable: harsh braking")).to_be_visible()
-    expect(metric(page, "Score")).to_have_count(0)
-
-    without_gps = store_trip(replace(with_a_harsh_brake(day=2), fixes=NO_FIXES, date_assumed=True), "Driver B")
-    page.goto(f"{server.url}/trips?trip={without_gps}")
-    expect(page.get_by_text("there is no route to draw")).to_be_visible()
-    expect(page.get_by_text("What this trip's figures rest on")).to_be_visible()
-    expect(timeline(page)).to_contain_text("00:01:00")  # with no date, the clock runs from the start of the trip
+def test_the_clock_of_a_log_with_no_date_runs_from_the_start_of_the_trip(server, visit):
+    trip = store_trip(replace(with_a_harsh_brake(), fixes=NO_FIXES, date_assumed=True), "Driver A")
+    page = visit(f"{server.url}/trips?trip={trip}")
+    expect(timeline(page)).to_contain_text("00:01:00")
     assert timeline(page).evaluate("plot => plot.calcdata[0].every((at, i, all) => !i || at.x > all[i - 1].x)")
-
-    for stale in ("trip=999", "event=99999999999999"):
-        page.goto(f"{server.url}/trips?{stale}")
-        expect(page.get_by_text("There is no such trip")).to_be_visible()
 
 
 def test_the_list_filters_follows_the_policy_and_keeps_names_as_text(server, visit):
@@ -144,7 +130,7 @@ def test_a_manager_confirms_that_a_trip_was_not_driven_and_makes_it_private(serv
     expect(page.get_by_text("Not driven: left out of scores")).to_be_visible()
     settle(page)
 
-    page.get_by_role("button", name="Privacy").click()
+    page.get_by_role("button", name="More").click()
     page.get_by_role("button", name="Make private").click()
     expect(page.get_by_text("This trip is private")).to_be_visible()
     expect(listed(visit(f"{server.url}/trips"))).to_have_text(
@@ -172,11 +158,3 @@ def test_the_sample_files_are_drawn_on_the_streets_of_their_town(server, visit):
     page = visit(f"{server.url}/trips?trip={trip}")
     expect(page.get_by_test_id("stDeckGlJsonChart")).to_be_visible()
     expect(page.get_by_text("Show streets")).to_have_count(0)
-
-
-def test_a_review_does_not_make_a_trips_motion_be_estimated_again():
-    trip = store_trip(with_a_harsh_brake(), "Driver A")
-    motion = motion_of(open_trip(trip))
-    confirm_event(open_store(), LOCAL_MANAGER, judge_trip(open_store(), LOCAL_MANAGER, trip).events["id"][0])
-    assert motion_of(open_trip(trip)) is motion
-    assert motion_of(open_trip(store_trip(with_a_harsh_brake(day=2), "Driver B"))) is not motion

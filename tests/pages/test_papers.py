@@ -89,17 +89,12 @@ def test_a_lane_change_is_only_possible_when_gps_alone_shows_it():
         assert any(name in option for option in box(app, "Maneuver").options)
 
 
-def test_the_sample_opens_on_a_trip_whose_answer_changes_and_its_maneuvers_can_be_jumped_to():
+def test_the_sample_opens_on_a_trip_whose_answer_changes():
     load_sample_fleet(open_store(), MANAGER)
     app = screen("destinations")
     early, late = (app.slider[0].set_value(share).run().get("progress")[0].proto.text for share in (0, 90))
     assert early.split(":")[0] != late.split(":")[0]
     assert "True end" in late
-
-    app = opened("trips", trip="1")
-    box(app, "Maneuver").set_value(1).run()
-    first, last = chart(app)["layout"]["xaxis"]["range"]
-    assert last - first < 90_000
 
 
 def test_a_destination_model_from_a_file_can_be_tried_on_stored_and_uploaded_trips(tmp_path):

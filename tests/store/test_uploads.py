@@ -189,6 +189,14 @@ def test_a_file_that_is_no_log_blocks_nothing_and_can_be_skipped(lone_page):
     assert re.search(r"Thu 3 Jul 2025\s+10:00 CEST\s+Top speed 7\d km/h", first_trip)
 
 
+def test_the_receipt_of_a_file_with_no_date_invents_no_time_of_day(lone_page):
+    rows = [f"{second},{50 + second / 5000},4" for second in range(200)]
+    upload(lone_page, ("undated.csv", "\n".join(["time,latitude,longitude", *rows]).encode()))
+    (first_trip,) = (each.value.replace("\\", "") for each in page().markdown if "First trip" in each.value)
+    assert "Top speed" in first_trip
+    assert not re.search(r"\d:\d\d", first_trip)
+
+
 def test_waiting_files_outlast_a_new_batch_and_clear_brings_nothing_back(lone_page):
     upload(lone_page, NO_LOG, local_log(14))
     upload(lone_page, local_log(15), local_log(16))
@@ -209,7 +217,7 @@ def test_after_cancel_the_page_says_which_files_went_in(lone_page, jobs):
     app, jobs.progress = page(), quietly
     assert app.subheader[0].value == "1 new trip · 1 file not imported yet"
     assert "day 15" in app.warning[0].value
-    press(app, "Go on importing")
+    press(app, "Continue importing")
     assert app.subheader[0].value == "2 new trips"
 
 

@@ -1,6 +1,9 @@
 """Every use of Streamlit's private names. Check this file before raising the cap on its version in pyproject.toml."""
 
-from streamlit import config, runtime
+from functools import cache
+from pathlib import Path
+
+from streamlit import config, file_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web.server.server_util import get_url
 
@@ -29,3 +32,12 @@ def forget_uploads() -> None:
     """Frees this page's uploads, which Streamlit would keep in memory for as long as the tab is open."""
     if context := get_script_run_ctx():
         context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
+@cache
+def scripts_of_maps_and_charts() -> list[str]:
+    """Their addresses, relative to a screen. The browser fetches each when it first meets such an element."""
+    folder = Path(file_util.get_static_dir(), "static", "js")
+    return [
+        f"./static/js/{path.name}" for name in ("DeckGlJson", "Plotly") for path in folder.glob(f"{name}Chart.*.js")
+    ]

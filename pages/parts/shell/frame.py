@@ -6,6 +6,7 @@ from drivelens.services import Viewer
 from drivelens.serving.identity import sign_in, viewer_of_session
 from pages.parts.actions import show_outcome
 from pages.parts.layout import empty_state
+from pages.parts.scripts import run_script
 from pages.parts.shell.screens import HOME, SCREENS, menu_of_drivers, menu_of_managers
 from pages.parts.text import plain
 from pages.parts.theme import ASSETS
@@ -28,7 +29,7 @@ def show_app() -> None:
     st.logo(_LOGO, size="large", icon_image=_ICON)
     if sign_in():
         _show_account(viewer)
-    st.html(f'<div id="habits"></div><script>{_HABITS}</script>', unsafe_allow_javascript=True)
+    run_script(_HABITS)
     show_outcome()
     page.run()
 

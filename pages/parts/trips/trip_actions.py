@@ -1,40 +1,57 @@
 """What a viewer can do with a trip: download it, make it private, and answer what is asked about it."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from drivelens.handouts.routes import trip_as_geojson, trip_as_gpx
 from drivelens.scoring.periods import day_label
 from drivelens.services import manage
 from drivelens.services.trips import StoredTrip, TripSearch, find_trips
 from pages.parts.actions import action_button
 from pages.parts.context import current_store, current_viewer
-from pages.parts.downloads import download_route
+from pages.parts.downloads import download_file
+from pages.parts.filters import filters_in_address
 from pages.parts.formats import current_formats
 from pages.parts.layout import empty_state
 from pages.parts.links import link_to
 from pages.parts.text import plain
 
 WHAT_PRIVATE_MEANS = (
-    "A private trip shows only its date and distance to anyone but its driver, "
-    "and is left out of scores, maps, exports and training."
+    "Only the driver can open a private trip. Everyone else sees just its date and distance. "
+    "It is left out of scores, maps, exports and model training."
 )
 MOVES_LIKE = {"walk": "a walk", "bicycle": "a bicycle", "bus": "a bus", "train": "a train"}
 
 
+def link_back() -> None:
+    link_to("trips", "Back to the list", "arrow_back", **filters_in_address())
+
+
 def show_actions(stored: StoredTrip) -> None:
     viewer = current_viewer()
-    with st.container(horizontal=True, width="content", vertical_alignment="center"):
+    with st.container(horizontal=True, width="content", vertical_alignment="center", gap="xsmall"):
+        link_back()
         if viewer.manager and stored.driver_id is not None:
-            link_to("driver", "Driver", driver=stored.driver_id)
+            link_to("driver", "Driver's score", driver=stored.driver_id)
         elif viewer.manager:
             link_to("manage", "Assign a driver", "person_add")
-        if not stored.private and stored.distance_m is not None:
-            download_route(stored.id)
-        with st.popover("Privacy", icon=":material/lock:"), st.container(width=300):
+        with st.popover("More"), st.container(width=300):
+            if not stored.private and stored.distance_m is not None:
+                st.markdown("**Download the route**")
+                _offer_route(stored.id)
+            st.markdown("**Privacy**")
             _show_privacy(stored)
+
+
+def _offer_route(trip_id: int) -> None:
+    with st.container(horizontal=True):
+        for label, write in (("GPX", trip_as_gpx), ("GeoJSON", trip_as_geojson)):
+            make = partial(write, current_store(), current_viewer(), trip_id)
+            download_file(label, f"trip-{trip_id}.{label.lower()}", make, f"route-{label}")
 
 
 def _show_privacy(stored: StoredTrip) -> None:
@@ -62,13 +79,11 @@ def show_questions(stored: StoredTrip) -> None:
         with _question(":material/lock_open: **A manager declined your request to make this trip private.**"):
             _button("Clear this notice", manage.withdraw_privacy_request, stored.id)
     if manager and stored.passenger:
-        with _question(":material/directions_bus: **This trip is marked as not driven**, so it counts for no one."):
+        with _question(":material/directions_bus: **This trip is marked as not driven**, so no score includes it."):
             _button("It was driven", manage.set_passenger, [stored.id], False)
     elif stored.suggested_mode and not stored.mode_reviewed:
         like = MOVES_LIKE.get(stored.suggested_mode) or f"“{plain(stored.suggested_mode)}”"
-        doubt = (
-            f"**This trip may not have been driven:** it moves like {like}. No score counts it until that is decided."
-        )
+        doubt = f"**This trip may not have been driven:** it moves like {like}. Scores skip it until a manager decides."
         with _question(f":material/directions_bus: {doubt}"):
             if manager:
                 _button("Not driven", manage.set_passenger, [stored.id], True)
@@ -89,11 +104,14 @@ def show_hidden_trip(trip_id: int) -> bool:
         if manage.may_unhide(store, viewer, trip_id):
             _button("Make visible again", manage.set_private, [trip_id], False)
     if not viewer.manager:
-        st.info("It turned private before you had this address. Whoever runs the server can open it to you.")
+        st.info(
+            "This trip was made private before your e-mail address was linked to its driver. "
+            "To see it, ask whoever runs the server."
+        )
     return True
 
 
-def _question(text: str) -> Any:
+def _question(text: str) -> DeltaGenerator:
     row = st.container(border=True, horizontal=True, vertical_alignment="center")
     row.markdown(text, width="stretch")
     return row

@@ -28,6 +28,7 @@ from pages.parts.layout import empty_state, heading
 from pages.parts.links import link_to, url_of
 from pages.parts.panels import paged, rows_of, show_panel
 from pages.parts.sample_fleet import offer_sample_fleet
+from pages.parts.scripts import load_maps_and_charts_ahead
 from pages.parts.text import counted
 
 PAGE_ROWS = 20
@@ -59,12 +60,12 @@ def show_trip_list() -> None:
         pick("order", possible, order)
     show_outdated()
     if trips.empty:
-        with empty_state("No trip matches", "Choose other days, or another driver or vehicle.", "filter_alt_off"):
+        with empty_state("No trips match", "Choose other dates, or another driver or vehicle.", "filter_alt_off"):
             link_to("trips", "Show all trips")
         return
     scored = bool(trips["score"].notna().any())
     if (trips["score"].isna() & ~trips[["private", "passenger", "doubted"]].any(axis=1)).any():
-        st.caption("A trip has no score if harsh events are not measurable in its log.")
+        st.caption("Some trips have no score, because harsh events are not measurable in their logs.")
     _, column, rising = ORDERS[order]
     ids = trips[column].sort_values(ascending=rising, kind="stable").index
     with st.container(border=True), paged(len(trips), PAGE_ROWS, f"trips-{selection}-{order}") as rows:
@@ -72,6 +73,7 @@ def show_trip_list() -> None:
         shown = shown.assign(when=_starts(shown)).join(trip_ends(store, viewer, shown.index.tolist()))
         shown["top_speed"] = top_speeds(store, viewer, shown.index.tolist())
         show_panel("trips.listing", rows_of(shown), formats, viewer.manager, link, scored)
+    load_maps_and_charts_ahead()
 
 
 def _days(selection: Selection, trips: pd.DataFrame) -> Period:

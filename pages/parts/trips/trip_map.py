@@ -9,8 +9,8 @@ from drivelens.analysis import MANEUVERS, Motion
 from drivelens.arrays import Floats, runs
 from drivelens.spans import Span, classes_at
 from pages.parts.formats import Formats
-from pages.parts.maps import Layer, layer, marker_layer, positions, route_layer
-from pages.parts.theme import COLOURS, NEUTRAL, SEQUENTIAL, channels, dot
+from pages.parts.maps import Layer, marker_layer, route_layer, text_layer
+from pages.parts.theme import COLOURS, NEUTRAL, SEQUENTIAL, dot
 from pages.parts.trips.event_words import event_colour, event_facts, event_name
 from pages.parts.trips.maneuver_list import maneuver_name
 
@@ -70,25 +70,14 @@ def event_markers(events: pd.DataFrame, formats: Formats, chosen_id: int | None 
 def landmarks(motion: Motion) -> list[Layer]:
     """Where the trip starts and ends, and where the phone was handled."""
     ends, handled = np.flatnonzero(np.isfinite(motion.latitude))[[0, -1]], runs(motion.handled)[0]
-    start, end = positions(motion.latitude[ends], motion.longitude[ends])
-    names = layer(
-        "TextLayer",
-        [{"position": start, "text": "Start", "offset": [0, 18]}, {"position": end, "text": "End", "offset": [0, -18]}],
-        getPosition="@@=position",
-        getText="@@=text",
-        getPixelOffset="@@=offset",
-        getSize=12,
-        getColor=[255, 255, 255],
-        fontFamily="sans-serif",
-        fontSettings={"fontSize": 24},
-        background=True,
-        getBackgroundColor=channels(INK),
-        backgroundPadding=[4, 2],
-    )
+    names = [
+        text_layer(motion.latitude[[row]], motion.longitude[[row]], [name], (0, below_px))
+        for row, name, below_px in zip(ends, ("Start", "End"), (16, -16), strict=True)
+    ]
     rows = np.r_[ends, handled]
     colours = [INK, INK, *[COLOURS["attention"]] * len(handled)]
     tooltips = ["Start", "End", *["Phone handled"] * len(handled)]
-    return [names, marker_layer(motion.latitude[rows], motion.longitude[rows], colours, tooltips, radius_px=5)]
+    return [*names, marker_layer(motion.latitude[rows], motion.longitude[rows], colours, tooltips, radius_px=5)]
 
 
 def _whole_route(motion: Motion) -> Layer:

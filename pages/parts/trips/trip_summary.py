@@ -7,14 +7,15 @@ import streamlit as st
 
 from drivelens.analysis import MANEUVERS, MOTION_RATE_HZ, Motion
 from drivelens.arrays import runs
-from drivelens.behaviours.registry import HARSH_KINDS, LABELS
+from drivelens.behaviours.registry import HARSH_KINDS, LABELS, ON_TRIPS
 from drivelens.maneuvers import unseen_maneuvers
 from drivelens.scoring.trips import TripScore
 from drivelens.services.reviews import JudgedTrip
 from drivelens.services.trips import StoredTrip
 from pages.parts.context import current_policy
-from pages.parts.formats import Formats, current_formats, duration
+from pages.parts.formats import Formats, clock_name, current_formats, duration
 from pages.parts.layout import Figure, figures, heading
+from pages.parts.panels import show_panel
 from pages.parts.text import counted, label, listed, plain
 from pages.parts.trips.trip_charts import Thresholds, felt_g
 
@@ -28,7 +29,7 @@ def show_title(stored: StoredTrip, formats: Formats, zone: tzinfo) -> None:
         ":violet-badge[Simulated]": stored.simulated,
         ":gray-badge[:material/lock: Private]": stored.private,
         ":gray-badge[Not driven: left out of scores]": stored.passenger,
-        ":orange-badge[Date assumed]": stored.date_assumed,
+        ":orange-badge[Date unknown]": stored.date_assumed,
     }
     names = " · ".join(plain(name) for name in (stored.driver or "No driver assigned", stored.vehicle) if name)
     with st.container(width="content"):
@@ -44,13 +45,13 @@ def show_figures(stored: StoredTrip, judged: JudgedTrip, formats: Formats) -> No
     score, events = judged.breakdown.score, judged.events
     harsh = (events["kind"].isin(HARSH_KINDS) & (events["verdict"] != "dismissed")).sum()
     scored = (
-        Figure("Score", f"{score or 0:.0f}", "From 0 to 100. Higher is safer."),
+        Figure("Score", f"{score or 0:.0f}", "From 0 to 100, and higher is safer. Each event costs points."),
         Figure("Harsh events", f"{harsh:,}"),
     )
     figures(
         *(() if score is None else scored),
         Figure("Distance", UNKNOWN if stored.distance_m is None else formats.distance(stored.distance_m)),
-        Figure("Time", duration(stored.ended_at - stored.started_at)),
+        Figure("Duration", duration(stored.ended_at - stored.started_at)),
         Figure("Top speed", UNKNOWN if stored.max_speed is None else formats.speed(stored.max_speed)),
     )
 
@@ -59,14 +60,13 @@ def show_limits(breakdown: TripScore, motion: Motion) -> None:
     """What the data could not show is said plainly, so that no one takes it for clean driving."""
     if unseen := list(filter(current_policy().weight, breakdown.not_measurable)):
         names = listed([LABELS[name].lower() for name in unseen])
-        effect = "The trip gets no score" if breakdown.score is None else "The score rests on the rest"
-        sentence = f"**Not measurable: {names}.** {_cause(motion)} {effect}: unseen driving never counts as clean."
-        st.warning(sentence, icon=":material/sensors_off:")
+        effect = "The score covers only what could be measured."
+        if breakdown.score is None:
+            effect = "The trip gets no score, so that it is not mistaken for a safe one."
+        st.warning(f"**Not measurable: {names}.** {_cause(motion)} {effect}", icon=":material/sensors_off:")
     elif (share := motion.measurable.mean()) < FULL_COVER:
-        sentence = (
-            f"Harsh events were **not measurable** for {1 - share:.0%} of this trip. The score rests on the rest."
-        )
-        st.warning(sentence, icon=":material/sensors_off:")
+        sentence = f"Harsh events were **not measurable** for {1 - share:.0%} of this trip."
+        st.warning(f"{sentence} The score covers the other {share:.0%}.", icon=":material/sensors_off:")
 
 
 def _cause(motion: Motion) -> str:
@@ -74,8 +74,14 @@ def _cause(motion: Motion) -> str:
         return "This log has no GPS."
     if not motion.dense:
         interval = duration(float(np.median(np.diff(motion.time))))
-        return f"This log has a fix only every {interval}, and a harsh brake is over in two seconds."
-    return "This log's data is too thin to show it."
+        return f"This log has a position only every {interval}, and a harsh brake lasts about two seconds."
+    return "This log has too few readings to show that."
+
+
+def show_points(breakdown: TripScore) -> None:
+    with st.card("Where the points went", caption="A trip starts at 100 points. Harder events cost more."):
+        show_panel("trips.points_lost", list(filter(current_policy().weight, ON_TRIPS)), breakdown.points_lost)
+        st.caption("A short trip is scored as if it were longer, so that one hard brake cannot ruin its score.")
 
 
 def show_hardest(motion: Motion, thresholds: Thresholds) -> None:
@@ -84,14 +90,16 @@ def show_hardest(motion: Motion, thresholds: Thresholds) -> None:
     for behaviour, felt in {"braking": -forward, "acceleration": forward, "cornering": np.abs(left)}.items():
         hardest, limit = float(np.nanmax(felt, initial=0)), thresholds[behaviour]
         if 0 < hardest <= limit:  # anything harder was judged to be a pothole or a glitch
-            st.progress(hardest / limit, f"Hardest {behaviour}: **{hardest:.2f} g** :gray[· harsh from {limit:.2f} g]")
+            st.progress(
+                hardest / limit, f"Hardest {behaviour}: **{hardest:.2f} g** :gray[(harsh is {limit:.2f} g or more)]"
+            )
 
 
 def unseen_in_words(motion: Motion) -> str:
     unseen = unseen_maneuvers(motion)
     if len(unseen) >= len(MANEUVERS):
         return "This log cannot show maneuvers."
-    return f"This log cannot show: {', '.join(map(label, unseen))}." if unseen else ""
+    return f"This log cannot show these maneuvers: {', '.join(map(label, unseen))}." if unseen else ""
 
 
 def show_recording(stored: StoredTrip, motion: Motion, zone: tzinfo) -> None:
@@ -101,15 +109,15 @@ def show_recording(stored: StoredTrip, motion: Motion, zone: tzinfo) -> None:
     facts = {
         "Sensors": listed([name for sensor, name in SENSORS.items() if sensor in motion.sensors]),
         "Harsh events measurable": f"{motion.measurable.mean():.0%} of the time" if motion.measurable.any() else None,
-        "In gaps of the log": current_formats().distance(stored.unseen_m) if stored.unseen_m else None,
+        "Distance with no GPS signal": current_formats().distance(stored.unseen_m) if stored.unseen_m else None,
         "Phone handled": handling if "accel" in motion.sensors else None,
-        "GPS delay, corrected": None if motion.gps_delay_s is None else f"{motion.gps_delay_s:.1f} s",
-        "Judged as": f"a {stored.vehicle_class}",
-        "Times": "from the start of the trip" if stored.date_assumed else plain(zone),
+        "GPS delay (corrected)": None if motion.gps_delay_s is None else f"{motion.gps_delay_s:.1f} s",
+        "Vehicle type": stored.vehicle_class,
+        "Times shown": "counted from the start of the trip" if stored.date_assumed else plain(clock_name(zone)),
     }
-    with st.card("The recording", caption="What this trip's figures rest on"):
+    with st.card("The recording", caption="What the device measured on this trip"):
         st.markdown("  \n".join(f":gray[{name}:] {value}" for name, value in facts.items() if value))
         if motion.dense and "accel" not in motion.sensors:
-            st.caption("With GPS alone, short events read weaker than they were, and some are missed.")
+            st.caption("This log has only GPS, so short events look milder than they were, and some are missed.")
         if len(handled):
-            st.caption("No events are counted while the phone is handled. The map and the timeline show where.")
+            st.caption("Braking and cornering are not measured while the phone is being handled.")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,7 +12,7 @@ import streamlit as st
 
 from drivelens.analysis import Motion
 from drivelens.arrays import Floats
-from drivelens.behaviours.registry import ON_TRIPS
+from drivelens.errors import DriveLensError
 from drivelens.scoring.listing import find_event
 from drivelens.services import NotAllowed
 from drivelens.services.policies import fleet_zone
@@ -21,9 +22,11 @@ from drivelens.spans import Span
 from pages.parts.attention.on_trip import Watched
 from pages.parts.charts import show_chart
 from pages.parts.context import current_policy, current_store, current_viewer
+from pages.parts.errors import show_error
 from pages.parts.filters import filters_in_address
 from pages.parts.fleet.notices import show_outdated
 from pages.parts.formats import Formats, current_formats, local_time
+from pages.parts.layout import show_folded
 from pages.parts.links import link_to, url_of, wanted_id
 from pages.parts.maps import show_map
 from pages.parts.panels import show_panel
@@ -36,11 +39,12 @@ from pages.parts.trips.event_words import event_colour, event_facts, event_name
 from pages.parts.trips.maneuver_list import choose_maneuver
 from pages.parts.trips.open_trip import motion_of, open_trip
 from pages.parts.trips.replay import show_replay
-from pages.parts.trips.trip_actions import show_actions, show_hidden_trip, show_questions
+from pages.parts.trips.trip_actions import link_back, show_actions, show_hidden_trip, show_questions
 from pages.parts.trips.trip_summary import (
     show_figures,
     show_hardest,
     show_limits,
+    show_points,
     show_recording,
     show_title,
     unseen_in_words,
@@ -85,7 +89,7 @@ class _View:
         ]
 
     def key(self, part: str) -> str:
-        """New with each focus, so that a map or chart forgets how it was panned and what was clicked."""
+        """New with each focus, so that a chart forgets how it was zoomed and what was clicked."""
         return f"trip-{part}-{self.stored.id}-{self.chosen_id}-{self.rows.start}"
 
     def clock(self, seconds: Any) -> Any:
@@ -98,53 +102,48 @@ class _View:
 
 
 def show_trip(trip_id: int, event_id: int | None) -> None:
-    link_to("trips", "Back to the list", "arrow_back", **filters_in_address())
     try:
         stored = open_trip(trip_id)
-    except NotAllowed:
-        if show_hidden_trip(trip_id):
-            return
-        raise
+    except DriveLensError as error:
+        if not (isinstance(error, NotAllowed) and show_hidden_trip(trip_id)):
+            show_error(error)
+        link_back()
+        return
     store, policy, formats = current_store(), current_policy(), current_formats()
     zone = fleet_zone(store, policy)
     with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
         show_title(stored, formats, zone)
         show_actions(stored)
-    show_outdated()
-    show_questions(stored)
-    motion, limits = motion_of(stored), trip_charts.Limits.of(policy, stored)
     judged = judge_trip(store, current_viewer(), trip_id, stored.trip.start_s)
     chosen = None if event_id is None else next(find_event(judged.events, event_id).itertuples(), None)
-    view = _View(stored, motion, judged.events, chosen, formats, zone, Watched.on(stored))
-    show_figures(stored, judged, view.formats)
-    show_roads_taken(stored, judged.breakdown)
-    show_limits(judged.breakdown, motion)
-    if event_id is not None and chosen is None:
-        st.info("That event does not count under the current policy, so the whole trip is shown.")
-    if chosen is None:
-        view = replace(view, maneuver=choose_maneuver(stored.maneuvers, motion, view.time_at, f"maneuver-{trip_id}"))
-    if chosen is None and view.maneuver is None:
-        view = _at_wanted_passing(view)
+    show_figures(stored, judged, formats)
+    with st.container(gap="xsmall"):  # one place for whatever is said here, or the map would move and start again
+        show_outdated()
+        show_questions(stored)
+        motion, limits = motion_of(stored), trip_charts.Limits.of(policy, stored)
+        view = _View(stored, motion, judged.events, chosen, formats, zone, Watched.on(stored))
+        show_limits(judged.breakdown, motion)
+        show_roads_taken(stored, judged.breakdown)
+        if event_id is not None and chosen is None:
+            st.info("That event no longer counts under the current policy, so the whole trip is shown.")
+        if chosen is None:
+            view = _at_wanted_passing(view)
     scored = judged.breakdown.score is not None
     if scored or len(judged.events):
         left, right = st.columns([2, 1.1])
         with left:
-            _show_route(view)
+            view = _show_route(view)
         with right:
             _show_events(view, limits)
     else:
-        _show_route(view)
+        view = _show_route(view)
     _show_timeline(view, limits)
-    forces = trip_charts.gg_plot(motion, view.rows, view.events, formats, limits.thresholds_g)
-    with st.grid(1 + scored + bool(forces), min_column_width=290):
+    with st.grid(1 + scored, min_column_width=290):
         if scored:
-            with st.card("Where the points went", caption="From 100. A harder event costs more."):
-                show_panel("trips.points_lost", list(filter(policy.weight, ON_TRIPS)), judged.breakdown.points_lost)
-                st.caption("A short trip is scored as if it were longer, so one brake cannot sink it.")
-        if forces:
-            with st.card("Forces felt", caption="The g-g plot: smooth driving stays inside the box"):
-                show_chart(forces, view.key("gg"), height=280)
+            show_points(judged.breakdown)
         show_recording(stored, motion, zone)
+    if motion.dense and motion.measurable.any():
+        show_folded("Braking and cornering forces", partial(_show_forces, view, limits), "trip-forces")
 
 
 def _at_wanted_passing(view: _View) -> _View:
@@ -154,7 +153,7 @@ def _at_wanted_passing(view: _View) -> _View:
         return view
     start_s, end_s = trip.start_s + since_s, min(trip.start_s + until_s, trip.end_s)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"Showing **{view.time_at(start_s)} to {view.time_at(end_s)}**, where it passed the place.")
+        st.markdown(f"Showing **{view.time_at(start_s)} to {view.time_at(end_s)}**, when the vehicle passed the place.")
         link_to("trips", "Whole trip", "zoom_out_map", trip=view.stored.id)
     return replace(view, passing=Span("passing", start_s, end_s))
 
@@ -166,44 +165,57 @@ def _focus(event_id: int | None) -> None:
         st.query_params.pop("event", None)
 
 
-def _show_route(view: _View) -> None:
-    view = replace(view, motion=along_roads(view.stored, view.motion))
-    motion, rows, simulated = view.motion, view.rows, drove_in_town(view.stored)
-    card = st.card("Route")
-    if np.isnan(motion.latitude[rows]).all():
-        card.info("There is no GPS position here, so there is no route to draw.", icon=":material/location_off:")
-        return
-    modes = ["Speed", "Maneuvers", "Replay"] if motion.dense else ["Speed", "Replay"]
-    mode = card.header_extras.segmented_control(
-        "Show", modes, default="Maneuvers" if view.maneuver else "Speed", required=True, label_visibility="collapsed"
-    )
+def _show_route(view: _View) -> _View:
+    """Returns the view, focused on a maneuver if one is chosen here."""
+    card, maneuvers = st.card("Route"), view.stored.maneuvers
+    modes = ["Speed", "Maneuvers", "Replay"] if view.motion.dense else ["Speed", "Replay"]
+    mode = "Maneuvers"  # with no map, a maneuver can still be shown on the timeline
+    if np.isfinite(view.motion.latitude).any():
+        mode = card.header_extras.segmented_control(
+            "Show", modes, default="Speed", required=True, label_visibility="collapsed"
+        )
     with card:
-        if mode == "Replay":
-            key, clock = view.key("replay"), None if view.stored.date_assumed else view.clock
-            show_replay(
-                motion, rows, view.events, view.stored.maneuvers, view.formats, MAP_HEIGHT_PX, simulated, key, clock
-            )
-            return
-        if mode == "Speed":
-            route = [episode_layer(motion, view.events), *trip_map.speed_route(motion, view.formats, view.rows)]
-            st.markdown(f":small[{trip_map.speed_legend(motion, view.formats)}]")
-        else:
-            route = trip_map.maneuver_route(motion, view.stored.maneuvers, view.rows)
-            st.markdown(f":small[{trip_map.maneuver_legend(view.stored.maneuvers, motion) or unseen_in_words(motion)}]")
-        marks = trip_map.landmarks(motion)
-        if mode == "Speed" or view.chosen is not None:  # events would cover the turns and stops that they lie on
-            marks.append(trip_map.event_markers(view.events, view.formats, view.chosen_id))
-        show_map([*route, *marks], view.in_view(), view.key("map"), MAP_HEIGHT_PX, simulated, on_pick=_focus)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if mode == "Speed":
+                st.markdown(f":small[{trip_map.speed_legend(view.motion, view.formats)}]")
+            elif mode == "Maneuvers":
+                if view.rows == trip_map.WHOLE_TRIP:
+                    maneuver = choose_maneuver(maneuvers, view.motion, view.time_at, f"maneuver-{view.stored.id}")
+                    view = replace(view, maneuver=maneuver)
+                legend = trip_map.maneuver_legend(maneuvers, view.motion) or unseen_in_words(view.motion)
+                st.markdown(f":small[{legend}]")
+        _show_map(replace(view, motion=along_roads(view.stored, view.motion)), mode)
+    return view
+
+
+def _show_map(view: _View, mode: str) -> None:
+    motion, rows, simulated = view.motion, view.rows, drove_in_town(view.stored)
+    if np.isnan(motion.latitude[rows]).all():
+        st.info("The log has no GPS position here, so there is no route to draw.", icon=":material/location_off:")
+        return
+    if mode == "Replay":
+        key, clock = view.key("replay"), None if view.stored.date_assumed else view.clock
+        maneuvers = view.stored.maneuvers
+        show_replay(motion, rows, view.events, maneuvers, view.formats, MAP_HEIGHT_PX, simulated, key, clock)
+        return
+    if mode == "Speed":
+        route = [episode_layer(motion, view.events), *trip_map.speed_route(motion, view.formats, rows)]
+    else:
+        route = trip_map.maneuver_route(motion, view.stored.maneuvers, rows)
+    marks = trip_map.landmarks(motion)
+    if mode == "Speed" or view.chosen is not None:  # events would cover the turns and stops that they lie on
+        marks.append(trip_map.event_markers(view.events, view.formats, view.chosen_id))
+    show_map([*route, *marks], view.in_view(), f"trip-map-{view.stored.id}", MAP_HEIGHT_PX, simulated, _focus)
 
 
 def _show_events(view: _View, limits: trip_charts.Limits) -> None:
     events = view.events
-    card = st.card("Events")
     if events.empty:
-        with card:
+        with st.card("Events"):
             st.success("No harsh events on this trip.", icon=":material/check_circle:")
             show_hardest(view.motion, limits.thresholds_g)
         return
+    link = partial(url_of, "trips", trip=view.stored.id, **filters_in_address())
     lines = [
         {
             "name": event_name(event),
@@ -211,12 +223,13 @@ def _show_events(view: _View, limits: trip_charts.Limits) -> None:
             "facts": event_facts(event, view.formats),
             "time": view.time_at(event.peak_s),
             "chosen": event.id == view.chosen_id,
-            "link": url_of("trips", trip=view.stored.id, event=str(event.id), **filters_in_address()),
+            "link": link(event=str(event.id)),
         }
         for event in events.itertuples()
     ]
+    card = st.card(f"Events ({len(events):,})", caption="Click one to see it on the map and the chart.")
     with card:
-        show_panel("trips.events", lines, MAP_HEIGHT_PX + 40 if view.chosen is None else MAP_HEIGHT_PX // 2)
+        show_panel("trips.events", lines, MAP_HEIGHT_PX + 20 if view.chosen is None else MAP_HEIGHT_PX // 2)
         if view.chosen_id is not None:
             card.header_extras.button("Whole trip", icon=":material/zoom_out_map:", on_click=_focus, args=[None])
             view.watched.show_before(view.stored.trip.start_s + view.chosen.start_s)
@@ -243,7 +256,7 @@ def _show_timeline(view: _View, limits: trip_charts.Limits) -> None:
 
     with st.card(
         "Over time",
-        caption="Drag across the chart to zoom in. Dotted lines are the policy's limits.",
+        caption="Drag across the chart to zoom in, and double-click to zoom out. Dotted lines are the policy's limits.",
     ):
         show_chart(figure, key, height=420 if view.motion.dense else 240, on_select=focus_on_click)
         view.watched.show_legend()
@@ -251,3 +264,14 @@ def _show_timeline(view: _View, limits: trip_charts.Limits) -> None:
             st.markdown(f":small[**Maneuvers** &nbsp; {trip_map.maneuver_legend(maneuvers, view.motion)}]")
         if view.motion.dense and (unseen := unseen_in_words(view.motion)):
             st.caption(unseen)
+
+
+def _show_forces(view: _View, limits: trip_charts.Limits) -> None:
+    if forces := trip_charts.gg_plot(view.motion, view.rows, view.events, view.formats, limits.thresholds_g):
+        st.caption(
+            "This g-g plot shows how hard the vehicle braked, accelerated and turned. Smooth driving stays inside "
+            "the dotted box. The stronger the colour, the more time was spent there."
+        )
+        show_chart(forces, view.key("gg"), height=380)
+    else:
+        st.caption("The log does not show these forces for this part of the trip.")
