@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 import zipfile
@@ -29,9 +30,19 @@ from tests.store.stories import add, events_of, rows, run
 FIRST_FORMAT = Path(__file__).with_name("first_format.zip")
 
 
-def test_the_migrations_build_the_schema_that_the_code_describes(store):
+def assert_as_the_code_describes(store):
     with store.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def test_an_upgraded_store_has_the_tables_of_a_new_one(first_format, tmp_path):
+    def definitions(home):
+        with connect(home).reading() as connection:
+            found = connection.execute(text("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL"))
+            return {name: sorted(re.findall(r"\w+", sql)) for name, sql in found}
+
+    assert_as_the_code_describes(connect(first_format))
+    assert definitions(first_format) == definitions(tmp_path / "new")
 
 
 def test_a_store_of_the_first_format_opens_and_moves_to_either_database(store, tmp_path):
@@ -99,6 +110,7 @@ def test_a_postgresql_store_of_the_first_format_is_upgraded_whole(first_format, 
     (first_format / "drivelens.sqlite").unlink()
 
     assert_whole(store := connect(first_format, postgres_url))
+    assert_as_the_code_describes(store)
     store.engine.dispose()
 
 

@@ -1,7 +1,5 @@
 """`drivelens analyze`: one file's trips, events and scores, with nothing stored."""
 
-import atexit
-import gc
 import json
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +7,7 @@ from typing import Annotated
 import typer
 
 from drivelens.cli.reading import with_reading_options
+from drivelens.environment import collect_garbage_seldom
 from drivelens.ingest import ReadOptions
 
 
@@ -23,7 +22,7 @@ def analyze(
     extract: Annotated[Path | None, typer.Option("--map", help="An OpenStreetMap extract, for speed limits.")] = None,
 ) -> None:
     """Find a file's trips, events and scores. Stores nothing."""
-    atexit.register(gc.freeze)  # with nothing left open, taking the libraries apart would be a quarter of the time
+    collect_garbage_seldom()
     from drivelens import report
     from drivelens.cli.terminal import write_table
     from drivelens.cli.trip_text import describe

@@ -10,6 +10,7 @@ import typer
 
 from drivelens.cli.reading import with_reading_options
 from drivelens.cli.terminal import printable, progress_bar
+from drivelens.environment import collect_garbage_seldom
 from drivelens.errors import DriveLensError
 from drivelens.files import name_of
 from drivelens.ingest import ReadOptions
@@ -32,6 +33,7 @@ def import_logs(
     ] = None,
 ) -> None:
     """Analyse trip logs and store them. Importing a file again changes nothing."""
+    collect_garbage_seldom()
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.importing.bulk import files_in, import_files
     from drivelens.services.importing.uploads import first_trip

@@ -1,6 +1,5 @@
 """`drivelens scores`."""
 
-import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,12 +8,13 @@ import typer
 
 from drivelens.cli.handouts import First, Last, days_between
 from drivelens.cli.terminal import printable
+from drivelens.environment import collect_garbage_seldom
 from drivelens.wording import counted
 
 if TYPE_CHECKING:
     from drivelens.services.scores import Fleet
 
-COLLECT_AFTER_OBJECTS = 1_000_000  # more than loading the libraries makes, none of which is garbage
+
 NO_DRIVERS = "No drivers yet. Add trips with: drivelens import FILE --driver NAME"
 
 
@@ -26,7 +26,7 @@ def scores(
     out: Annotated[Path | None, typer.Option(help="Write a .csv, .csv.gz, .parquet or .xlsx file.")] = None,
 ) -> None:
     """Every driver's score, ranked or not, by default over the four weeks up to the newest trip."""
-    gc.set_threshold(COLLECT_AFTER_OBJECTS)
+    collect_garbage_seldom()
     from drivelens.scoring import load_policy
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.scores import fleet_scores

@@ -1,12 +1,13 @@
 """How commands show progress and hand over their results."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivelens.files import replacing
-from drivelens.progress import Progress
+from drivelens.progress import Progress, quietly
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +28,9 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """Drawn on stderr, and only for a person: a pipe gets nothing."""
+    if not sys.stderr.isatty():
+        yield quietly
+        return
     from rich import progress
     from rich.console import Console
 
@@ -36,6 +40,6 @@ def progress_bar() -> Iterator[Progress]:
         progress.TaskProgressColumn(),
         progress.TextColumn("{task.description}", markup=False),
     )
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress.Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1)
         yield lambda share, message: bar.update(task, completed=share, description=printable(message))

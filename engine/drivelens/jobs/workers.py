@@ -11,10 +11,11 @@ import psutil
 CHECK_EVERY_S = 0.5
 
 
-def in_parallel(workers: int) -> Any:
+def in_parallel(tasks: int) -> Any:
     """A joblib `Parallel` that yields results in order. Left alone, its workers would run on after a killed import."""
-    from joblib import Parallel
+    from joblib import Parallel, cpu_count
 
+    workers = min(cpu_count(), tasks)
     return Parallel(workers, return_as="generator", max_nbytes=None, initializer=_follow, initargs=(os.getpid(),))
 
 

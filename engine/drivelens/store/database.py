@@ -1,5 +1,6 @@
 """Opening a store, and its transactions, which behave alike on SQLite and PostgreSQL."""
 
+import atexit
 import contextlib
 import os
 import shutil
@@ -129,7 +130,9 @@ def whereabouts(home: Path | None = None, url: str | None = None) -> tuple[Path,
 
 @cache
 def _open(home: Path, url: str | None) -> Store:
-    return connect(home, url)
+    store = connect(home, url)
+    atexit.register(store.engine.dispose)  # SQLite folds its log into the database as the last connection closes
+    return store
 
 
 def connect(home: Path, url: str | None = None) -> Store:

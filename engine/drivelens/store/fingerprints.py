@@ -5,11 +5,14 @@ fingerprint, and any recording that holds that run holds the part. The hashes ar
 """
 
 import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from drivelens.arrays import Floats, Ints
+from drivelens.batch import Batch, in_batches, slices_of
 from drivelens.recording import Recording
 from drivelens.store.samples import clocks_of
 
@@ -27,33 +30,51 @@ class Runs(NamedTuple):
 
 
 def runs_of(recording: Recording) -> Runs:
+    return next(runs_of_each([recording]))
+
+
+def runs_of_each(recordings: Iterable[Recording]) -> Iterator[Runs]:
     """Of its positions if they change, or else of its acceleration or speed. Without a date, times play no part."""
-    fixes, accel, dated = recording.fixes, recording.accel, not recording.date_assumed
-    time, values, length = *_changes(fixes.time, [fixes.latitude, fixes.longitude], 1e6), 2 if dated else 3
-    if len(time) < length and accel:
-        time, values, length = *_changes(accel.time, list(accel.xyz.T), 1e3), 4
-    if len(time) < length:
-        time, values, length = *_changes(fixes.time, [fixes.speed], 1e2), 12
-    if len(time) < length:
-        return Runs(time[:0], time[:0], np.empty(0, np.int64))
-    seconds = time + (recording.origin.timestamp() + _OFF_BEAT_S) if dated else np.zeros(len(time))
+    for undated, alike in groupby(recordings, lambda recording: recording.date_assumed):
+        for some in in_batches(alike, lambda recording: len(recording.fixes)):
+            fixes = Batch.of([recording.fixes for recording in some])
+            origins = None if undated else np.array([recording.origin.timestamp() for recording in some])
+            owner, runs = _runs(fixes.owner, fixes.time, [fixes.latitude, fixes.longitude], 1e6, 2 + undated, origins)
+            for recording, own in zip(some, slices_of(owner, len(some)), strict=True):
+                if own.stop > own.start:
+                    yield Runs(runs.first_s[own], runs.last_s[own], runs.hashes[own])
+                else:
+                    yield _runs_without_positions(recording)
+
+
+def _runs_without_positions(recording: Recording) -> Runs:
+    fixes, accel = recording.fixes, recording.accel
+    origins = None if recording.date_assumed else np.array([recording.origin.timestamp()])
+    if accel:
+        _, runs = _runs(np.zeros(len(accel.time), int), accel.time, list(accel.xyz.T), 1e3, 4, origins)
+        if len(runs.hashes):
+            return runs
+    return _runs(np.zeros(len(fixes), int), fixes.time, [fixes.speed], 1e2, 12, origins)[1]
+
+
+def _runs(
+    owner: Ints, time: Floats, columns: list[Floats], scale: float, length: int, origins: Floats | None
+) -> tuple[Ints, Runs]:
+    """Each run of `length` samples that differ from the one before, and the recording that it belongs to."""
+    known = np.isfinite(columns[0])
+    owner, values = owner[known], np.rint(np.array([column[known] for column in columns]) * scale).astype(np.int64)
+    changed = np.ones(len(owner), bool)
+    changed[1:] = (values[:, 1:] != values[:, :-1]).any(axis=0) | (owner[1:] != owner[:-1])
+    owner, time = owner[changed], time[known][changed]
+    seconds = np.zeros(len(time)) if origins is None else time + (origins + _OFF_BEAT_S)[owner]
     samples = seconds.astype(np.int64).view(np.uint64)
     for column in values:
-        samples = _mixed(samples, column.view(np.uint64))
-    count = len(time) - length + 1
-    hashes = samples[:count]
+        samples = _mixed(samples, column[changed].view(np.uint64))
+    firsts = np.flatnonzero(owner[length - 1 :] == owner[: 1 - length])
+    hashes = samples[firsts]
     for step in range(1, length):
-        hashes = _mixed(hashes, samples[step : step + count])
-    return Runs(time[:count], time[length - 1 :], hashes.view(np.int64))
-
-
-def _changes(time: Floats, columns: list[Floats], scale: float) -> tuple[Floats, Ints]:
-    """The samples that differ from the one before, as whole numbers with a row for each column."""
-    known = np.isfinite(columns[0])
-    values = np.rint(np.array([column[known] for column in columns]) * scale).astype(np.int64)
-    changed = np.ones(values.shape[1], bool)
-    changed[1:] = (values[:, 1:] != values[:, :-1]).any(axis=0)
-    return time[known][changed], values[:, changed]
+        hashes = _mixed(hashes, samples[firsts + step])
+    return owner[firsts], Runs(time[firsts], time[firsts + length - 1], hashes.view(np.int64))
 
 
 def _mixed(state: np.ndarray, more: np.ndarray) -> np.ndarray:

@@ -15,21 +15,21 @@ STEPS = 32  # into which the trips are divided, for progress and for workers
 WORTH_WORKERS_S = 50 * 3600  # of driving: less is analysed before a worker has loaded its libraries
 
 
-def analyze(trips: Sequence[Trip], atlas: Atlas, progress: Progress = quietly, cores: int = 1) -> list[TripRows]:
+def analyze(trips: Sequence[Trip], atlas: Atlas, progress: Progress = quietly, spread: bool = False) -> list[TripRows]:
     rows: list[TripRows] = []
-    for some in _in_steps(trips, atlas, cores):
+    for some in _in_steps(trips, atlas, spread):
         rows += some
         progress(len(rows) / len(trips), f"Analysed {len(rows):,} of {len(trips):,} trips")
     return rows
 
 
-def _in_steps(trips: Sequence[Trip], atlas: Atlas, cores: int) -> Iterable[list[TripRows]]:
+def _in_steps(trips: Sequence[Trip], atlas: Atlas, spread: bool) -> Iterable[list[TripRows]]:
     steps = batches(trips, len(trips) // STEPS + 1)
-    if cores == 1 or sum(map(_dense_seconds, trips)) < WORTH_WORKERS_S:
+    if not spread or sum(map(_dense_seconds, trips)) < WORTH_WORKERS_S:
         return (_analyze(step, atlas) for step in steps)
     from joblib import delayed
 
-    return cast(Iterable[list[TripRows]], in_parallel(cores)(delayed(_analyze)(step, atlas) for step in steps))
+    return cast(Iterable[list[TripRows]], in_parallel(STEPS)(delayed(_analyze)(step, atlas) for step in steps))
 
 
 def _analyze(trips: list[Trip], atlas: Atlas) -> list[TripRows]:

@@ -151,10 +151,10 @@ def _shared_out(
 
 
 def analyze_derived(
-    derivations: Iterable[Derivation], atlas: Atlas, progress: Progress = quietly, cores: int = 1
+    derivations: Iterable[Derivation], atlas: Atlas, progress: Progress = quietly, spread: bool = False
 ) -> None:
     waiting = {derived: derived.trip for one in derivations for derived in one.trips if derived.trip}
-    for derived, rows in zip(waiting, analyze(list(waiting.values()), atlas, progress, cores), strict=True):
+    for derived, rows in zip(waiting, analyze(list(waiting.values()), atlas, progress, spread), strict=True):
         for entry in derived.sources:
             if entry.piece and entry.piece.trip is derived.trip:  # in case the import has to be planned again
                 entry.piece.trip, entry.piece.rows = None, rows

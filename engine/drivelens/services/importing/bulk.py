@@ -28,7 +28,6 @@ from drivelens.store.viewer import Viewer
 
 WORTH_WORKERS_BYTES = 20 * 2**20  # less is analysed here before a worker has loaded its libraries
 WORTH_WORKERS_FILES = 300  # the same, if they are tiny
-COLLECT_AFTER_OBJECTS = 100_000  # Python's default would search a large file's trips for cycles again and again
 TASKS_IN_FLIGHT = 1000  # keeps hundreds of workers busy, and bounds the results that wait for their turn
 FILES_TOGETHER = 500  # at most this many files, or pieces, wait for the rest of their drives before they are stored
 PIECES_TOGETHER = 20_000
@@ -85,7 +84,6 @@ def import_files(
     progress: Progress = quietly,
 ) -> Iterator[tuple[Path, Outcome]]:
     """What became of each file, those that need no analysis first. One that fails does not stop the others."""
-    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     intake, tasks = Intake.of(store), list[Task]()
     for number, path in enumerate(files, start=1):
         progress(0, f"Looking at file {number:,} of {len(files):,}")
@@ -99,13 +97,13 @@ def import_files(
         else:
             tasks.append(Task(store.home, intake, path, reading, digest))
     store.samples.mkdir(parents=True, exist_ok=True)
-    importer, cores = Importer(store, viewer, driver, vehicle), 1
+    importer, spread = Importer(store, viewer, driver, vehicle), False
     if scheduler:
         results = _on_cluster(tasks, scheduler)
     elif _worth_workers(tasks):
         results = _on_this_machine(tasks)
     else:
-        results, cores = (task.run(in_worker=False) for task in tasks), _cores()
+        results, spread = (task.run(in_worker=False) for task in tasks), True
     waiting: dict[Path, StagedFile] = {}
     try:
         for done, task in enumerate(tasks, start=1):
@@ -116,9 +114,11 @@ def import_files(
             else:
                 waiting[task.path] = staged
             if waiting and (done == len(tasks) or not _may_go_on(list(waiting.values()))):
-                outcomes = _commit(importer, list(waiting.values()), part_of(step, 0.2, 0.9), cores)
+                outcomes = _commit(importer, list(waiting.values()), part_of(step, 0.2, 0.9), spread)
                 yield from zip(waiting, outcomes, strict=True)
                 waiting = {}
+                if done < len(tasks):
+                    gc.collect(0)  # a few forgotten objects can hold a file's samples
         next(results, None)  # lets the workers go
     finally:
         settle(store, intake.folder.own_pending())  # what was refused, or what a worker wrote before it died
@@ -130,17 +130,11 @@ def _may_go_on(files: list[StagedFile]) -> bool:
     return room and any(piece.cut_ends or not piece.period for piece in files[-1].pieces)
 
 
-def _commit(importer: Importer, files: list[StagedFile], progress: Progress, cores: int) -> list[Outcome]:
+def _commit(importer: Importer, files: list[StagedFile], progress: Progress, spread: bool) -> list[Outcome]:
     try:
-        return list(commit_together(importer, files, progress, cores))
+        return list(commit_together(importer, files, progress, spread))
     except DriveLensError as error:
-        return [error] if len(files) == 1 else [_commit(importer, [file], quietly, cores)[0] for file in files]
-
-
-def _cores() -> int:
-    from joblib import cpu_count
-
-    return int(cpu_count())
+        return [error] if len(files) == 1 else [_commit(importer, [file], quietly, spread)[0] for file in files]
 
 
 def _worth_workers(tasks: list[Task]) -> bool:
@@ -153,7 +147,7 @@ def _on_this_machine(tasks: list[Task]) -> Iterator[StagedFile | DriveLensError]
     from joblib import delayed
 
     try:
-        yield from in_parallel(min(_cores(), len(tasks)))(delayed(task.run)() for task in tasks)
+        yield from in_parallel(len(tasks))(delayed(task.run)() for task in tasks)
     except BrokenExecutor as error:
         raise DriveLensError("A worker was killed, perhaps for lack of memory. Import again to go on.") from error
 

@@ -49,12 +49,12 @@ def commit_together(
     importer: Importer,
     files: Sequence[StagedFile],
     progress: Progress = quietly,
-    cores: int = 1,
+    spread: bool = False,
     alongside: Alongside | None = None,
 ) -> list[Imported]:
     """All of them or none, so that a drive in many files is analysed once. If it fails, their samples stay pending.
 
-    `alongside` writes more in the same transaction.
+    With `spread`, many trips are analysed on every core. `alongside` writes more in the same transaction.
     """
     store = importer.store
     require_samples(store, files)
@@ -64,7 +64,7 @@ def commit_together(
         try:
             with store.reading() as connection:
                 plan = Plan(connection, importer, files)
-            plan.work_out(progress, cores)
+            plan.work_out(progress, spread)
         except DriveLensError:
             if store.version() == version:
                 raise
@@ -76,7 +76,7 @@ def commit_together(
     else:
         with store.writing(changes=False) as connection:
             plan = Plan(connection, importer, files)
-            plan.work_out(progress, cores)
+            plan.work_out(progress, spread)
             outcomes = _write(plan, connection, alongside)
     plan.tidy_up()
     return [one.model_copy(update={"mended_trips": count}) for one, count in zip(outcomes, mended, strict=True)]

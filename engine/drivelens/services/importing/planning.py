@@ -134,7 +134,7 @@ class Plan:
         time, latitude, longitude = (points[name].astype(float) for name in ("time", "latitude", "longitude"))
         return time + entry.core.started_at, latitude, longitude
 
-    def work_out(self, progress: Progress = quietly, cores: int = 1) -> None:
+    def work_out(self, progress: Progress = quietly, spread: bool = False) -> None:
         reader, only_driver = SampleReader(self.store.samples), self.uploader and name_key(self.uploader)
         self.linker = Linker(reader, self.stored, list(self.new.values()), self._route_of, only_driver)
         self.derivations = list[Derivation]()
@@ -144,7 +144,7 @@ class Plan:
                 self.linker.left_out.update(entry for entry in entries if entry.piece)
             else:
                 self.derivations.append(derivation)
-        analyze_derived(self.derivations, stored_atlas(self.store), progress, cores)
+        analyze_derived(self.derivations, stored_atlas(self.store), progress, spread)
 
     def _named_after_twins(self) -> dict[Entry, list[Entry]]:
         """The very same samples are of the same drive, whichever names they are given now."""

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from drivelens.environment import collect_garbage_seldom
 from drivelens.errors import DriveLensError
 from drivelens.ingest import ReadOptions
 from drivelens.jobs.runner import Job, Workspace, start_job
@@ -24,6 +25,7 @@ def start_importing(
 
 
 def _import(reading: ReadOptions, driver: str | None, vehicle: str | None, workspace: Workspace) -> Imported:
+    collect_garbage_seldom()
     ((_, outcome),) = import_files(
         workspace.store, workspace.viewer, workspace.uploads, reading, driver, vehicle, progress=workspace.progress
     )

@@ -7,7 +7,7 @@ import hashlib
 import math
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -17,20 +17,20 @@ import numpy as np
 
 from drivelens.analysis import TripAnalysis
 from drivelens.arrays import Ints
+from drivelens.batch import Batch, in_batches
 from drivelens.errors import DriveLensError
 from drivelens.files import name_of
-from drivelens.geodesy import steps_m
 from drivelens.ingest import ReadOptions, read_file
 from drivelens.ingest.receipt import Receipt
 from drivelens.ingest.time.spellings import DAY_S
-from drivelens.recording import Recording, Trip
+from drivelens.recording import NO_FIXES, Recording, Trip
 from drivelens.roads.atlas import Atlas
 from drivelens.services.drives.analysing import analyze
 from drivelens.services.drives.entries import Piece
 from drivelens.store import samples
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store
-from drivelens.store.fingerprints import Runs, fingerprint_of, hash_of, runs_of, source_of
+from drivelens.store.fingerprints import Runs, fingerprint_of, hash_of, runs_of, runs_of_each, source_of
 from drivelens.store.parts import JUST_S, Part, Period, period_of
 from drivelens.store.rows import rows_of
 from drivelens.store.sample_folder import SampleFolder
@@ -140,9 +140,11 @@ def _stage(intake: Intake, found: Sequence[tuple[Recording, list[Trip]]], receip
     days = intake.retention_days
     limit = time.time() - days * DAY_S if days else -math.inf
     rows, expired = list[tuple[Recording, list[_Cut]]](), 0
-    for number, (recording, trips) in enumerate(found):
+    all_runs, rolling = runs_of_each(recording for recording, _ in found), _rolling_ends([trips for _, trips in found])
+    for number, ((recording, trips), runs, ends) in enumerate(zip(found, all_runs, rolling, strict=True)):
         if trips or (sample_count(recording) and not recording.date_assumed):  # without a date, nothing can continue it
-            cuts = _cut(recording, number, trips, intake.first_format_fingerprints)
+            cuts = _cut(recording, number, trips, runs, ends)
+            cuts = _with_first_format(recording, cuts) if intake.first_format_fingerprints else cuts
             kept = [cut for cut in cuts if (cut.piece.period or cut.piece.part.period).ended_at >= limit]
             expired += len(cuts) - len(kept) if trips else 0
             rows += _rows(recording, kept)
@@ -165,11 +167,11 @@ def _stage(intake: Intake, found: Sequence[tuple[Recording, list[Trip]]], receip
     return StagedFile(receipt, [cut.piece for cut in cuts], hashes, counts, expired_trips=expired)
 
 
-def _cut(recording: Recording, number: int, trips: list[Trip], first_format: bool) -> list[_Cut]:
+def _cut(recording: Recording, number: int, trips: list[Trip], runs: Runs, rolling: tuple[bool, bool]) -> list[_Cut]:
     """Every sample goes to one piece."""
-    origin_at, periods, runs = recording.origin.timestamp(), list(map(period_of, trips)), runs_of(recording)
+    origin_at, periods = recording.origin.timestamp(), list(map(period_of, trips))
     edges = [-math.inf, *(period.started_at - JUST_S for period in periods[1:]), math.inf]
-    edges_s = np.subtract(edges, origin_at)
+    edges_s = np.array([edge - origin_at for edge in edges])
     clocks = [clock for clock in clocks_of(recording) if len(clock)]
     times = clocks[0] if len(clocks) == 1 else np.sort(np.concatenate(clocks), kind="stable")
     bounds, run_bounds = times.searchsorted(edges_s).tolist(), runs.first_s.searchsorted(edges_s).tolist()
@@ -185,11 +187,9 @@ def _cut(recording: Recording, number: int, trips: list[Trip], first_format: boo
             fingerprint = fingerprint_of(samples_in(recording, [(edges[at], edges[at + 1])]))
             hashes = np.append(hashes, fingerprint)
         part = Part(Place(*_UNWRITTEN, edges[at], edges[at + 1]), *span, stop - first, fingerprint, source, key)
-        cut_ends = (
-            0 if key or not trip else (at == 0 and _rolling(trip, 0)) + (at == len(trips) - 1 and _rolling(trip, -1))
-        )
+        cut_ends = 0 if key or not trip else (at == 0 and rolling[0]) + (at == len(trips) - 1 and rolling[1])
         cuts.append(_Cut(Piece(part, number, *names, period, cut_ends, trip), hashes))
-    return _with_first_format(recording, cuts) if first_format else cuts
+    return cuts
 
 
 def _runs_in(trip: Trip, period: Period, runs: Runs) -> Ints:
@@ -203,11 +203,15 @@ def _runs_in(trip: Trip, period: Period, runs: Runs) -> Ints:
     return hashes
 
 
-def _rolling(trip: Trip, end: int) -> bool:
-    fixes = trip.fixes[:2] if end == 0 else trip.fixes[-2:]
-    if len(fixes) < 2:
-        return False
-    return bool((steps_m(fixes.latitude, fixes.longitude) > ROLLING_SPEED * np.diff(fixes.time)).any())
+def _rolling_ends(trips_of_each: Sequence[list[Trip]]) -> Iterator[tuple[bool, bool]]:
+    """For each recording, whether its first trip begins on the move, and whether its last one ends so."""
+    outer = (trips[end].fixes if trips else NO_FIXES for trips in trips_of_each for end in (0, -1))
+    begins, ends = list[bool](), list[bool]()
+    for tracks in map(Batch.of, in_batches(outer, len)):
+        rolling = np.concatenate([[False], tracks.steps > ROLLING_SPEED * tracks.seconds, [False, False]])
+        begins += (rolling[tracks.edges[:-1] + 1] & (tracks.sizes > 1)).tolist()
+        ends += (rolling[tracks.edges[1:] - 1] & (tracks.sizes > 1)).tolist()
+    return zip(begins[::2], ends[1::2], strict=True)
 
 
 def _with_first_format(recording: Recording, cuts: list[_Cut]) -> list[_Cut]:

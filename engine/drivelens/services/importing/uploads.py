@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from drivelens.environment import collect_garbage_seldom
 from drivelens.errors import DriveLensError
 from drivelens.ingest import ReadOptions
 from drivelens.ingest.answers import Answered, Answers, is_lasting, topic_of, with_answers
@@ -146,6 +147,7 @@ def _start(store: Store, viewer: Viewer, uploads: Sequence[Upload]) -> Job:
 
 def import_uploads(upload_ids: Collection[str], workspace: Workspace) -> None:
     """The job. Each file's outcome is saved at once, so that it is known however the job ends."""
+    collect_garbage_seldom()
     store, viewer, tray = workspace.store, workspace.viewer, Tray(workspace.store, workspace.viewer)
     uploads = [upload for upload in tray.uploads() if upload.id in upload_ids]
     for upload in (upload for upload in uploads if upload.imported):

@@ -1,10 +1,12 @@
 """The store's format: Alembic revisions, numbered in order."""
 
+import secrets
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, exc, inspect, text
+from sqlalchemy import Connection, Engine, exc, insert, inspect, text
 
 from drivelens.errors import DriveLensError
+from drivelens.store.schema import metadata, state
 
 FOLDER = Path(__file__).parent
 REVISIONS = sorted(path.name.split("_")[0] for path in (FOLDER / "versions").glob("[0-9]*.py"))
@@ -29,7 +31,13 @@ def bring_up_to_date(engine: Engine, home: Path) -> None:
             return
     if engine.name == "sqlite":
         _use_write_ahead_log(engine)
-    _upgrade(engine, home)
+    with engine.execution_options(begin_with="BEGIN IMMEDIATE").begin() as connection:  # one process at a time
+        if engine.name == "postgresql":
+            connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
+        if revision_of(connection):
+            _upgrade(connection, home)
+        else:
+            _create(connection)
 
 
 def _use_write_ahead_log(engine: Engine) -> None:
@@ -48,14 +56,19 @@ def _use_write_ahead_log(engine: Engine) -> None:
                 raise
 
 
-def _upgrade(engine: Engine, home: Path) -> None:
-    """In one transaction, and one process at a time."""
+def _create(connection: Connection) -> None:
+    """Straight in today's format. Loading Alembic to go through the older ones would take a third of a second."""
+    metadata.create_all(connection, checkfirst=False)
+    connection.execute(insert(state).values(version=secrets.randbits(52), token=secrets.token_hex(4)))
+    key = "CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)"
+    connection.execute(text(f"CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL, {key})"))
+    connection.execute(text("INSERT INTO alembic_version VALUES (:newest)"), {"newest": REVISIONS[-1]})
+
+
+def _upgrade(connection: Connection, home: Path) -> None:
     from alembic import command
     from alembic.config import Config
 
-    with engine.execution_options(begin_with="BEGIN IMMEDIATE").begin() as connection:
-        if engine.name == "postgresql":
-            connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
-        config = Config(attributes={"connection": connection, "home": home})
-        config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
+    config = Config(attributes={"connection": connection, "home": home})
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    command.upgrade(config, "head")
