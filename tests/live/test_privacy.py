@@ -50,7 +50,7 @@ def test_a_vehicle_is_moving_then_silent_or_parked_and_its_brake_shows_on_the_wa
     assert [event["kind"] for event in open_trips(store, fleet)[van.id].events] == ["braking"]
     assert [live_fleet(store, BOSS, now + wait)["state"].item() for wait in (0, 200)] == ["moving", "silent"]
     now = under_way(store, van, drive())
-    assert [live_fleet(store, BOSS, now + wait)["state"].item() for wait in (200, 90_000)] == ["parked", "silent"]
+    assert [live_fleet(store, BOSS, now + wait)["state"].item() for wait in (200, 270_000)] == ["parked", "silent"]
     assert live_fleet(store, signed_in(store, "Bob"), now).empty
 
 

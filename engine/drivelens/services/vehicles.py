@@ -15,8 +15,6 @@ from drivelens.store.recent import Recent
 from drivelens.store.schema import trip_parts, trips, vehicles
 from drivelens.store.viewer import Viewer
 
-__all__ = ["DAY_S", "QUIET_DAYS", "vehicle_states", "vehicle_use"]
-
 _logged_until, _driven = Recent(2), Recent(4)
 
 
@@ -32,7 +30,8 @@ def vehicle_states(store: Store, viewer: Viewer) -> pd.DataFrame:
     heard = pd.Series(last_reports(store, viewer), dtype=float).reindex(table.index)
     reported = pd.concat([logged, heard], axis=1).max(axis=1)
     expected = logged.groupby(table["simulated"]).transform("max").clip(upper=now).mask(heard.notna(), now)
-    quiet, hidden = expected - reported > QUIET_DAYS * DAY_S, table.index.isin(hidden_vehicles(store, viewer, now))
+    quiet = expected - reported > QUIET_DAYS * DAY_S
+    hidden = table.index.isin(hidden_vehicles(store, viewer, now) if heard.notna().any() else ())
     shown = logged.fillna((heard // DAY_S * DAY_S).where(quiet))  # a quiet vehicle needs a day to name
     return table.assign(reported_at=reported.mask(hidden, shown), quiet=quiet)
 

@@ -7,13 +7,14 @@ import streamlit as st
 
 from drivelens.scoring.display import units_of
 from drivelens.scoring.periods import Period
+from drivelens.services.devices import QUIET_DAYS
 from drivelens.services.reanalysis import outdated_trips
 from drivelens.services.review_queue import open_disputes, urgent_events
 from drivelens.services.road_names import with_streets
 from drivelens.services.scores import Fleet
 from drivelens.services.trip_lists import who_drove
 from drivelens.services.trips import Queue, TripSearch, count_trips
-from drivelens.services.vehicles import QUIET_DAYS, vehicle_states
+from drivelens.services.vehicles import vehicle_states
 from drivelens.wording import counted
 from pages.parts.context import current_store, current_viewer
 from pages.parts.filters import filters_in_address, selection_in_address
