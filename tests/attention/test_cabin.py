@@ -93,6 +93,10 @@ def test_a_short_loss_of_the_eyes_in_a_long_session_is_said():
     assert "not clearly visible for" in report.cautions[0]
 
 
+def test_a_recording_with_no_face_says_that_nothing_is_known():
+    assert "No face was found" in report_of(watch((Act(3, in_view=False), {}))).cautions[0]
+
+
 def test_a_yawn_that_widens_the_mouth_and_sinks_halfway_is_one_yawn():
     def mouth(seconds, gap):
         return Act(seconds), {"mouth": gap, "mouth_width": 0.72}

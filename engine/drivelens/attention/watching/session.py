@@ -1,6 +1,7 @@
 """One camera recording, as measures only."""
 
 import io
+import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
@@ -8,6 +9,8 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from drivelens.arrays import Bools, Floats, runs
@@ -24,6 +27,7 @@ SIGNS = ["state", "alert_stage", "hand_at_ear", "perclos"]
 COLUMNS = [*SIGNS, *TABLE_COLUMNS]
 LONG_GLANCE_S = 2.0  # the usual line between a check of the mirrors and a distraction
 UNJUDGED_WITHIN_S = 60
+_FACTS = b"PANDAS_ATTRS"  # where pandas keeps `attrs`, which are not used since it copies them for every column
 
 Outlines = NDArray[np.uint8]
 NO_OUTLINE: Outlines = np.zeros((68, 2), np.uint8)
@@ -148,7 +152,7 @@ class Session:
         if self.outlines is not None:
             rows = samples.index[::SAMPLE_HZ]
             samples["outline"] = pd.Series([outline.tobytes() for outline in self.outlines], rows, object)
-        samples.attrs = {
+        facts = {
             "source": self.source,
             "episodes": [astuple(span) for span in self.episodes],
             "alerts": [astuple(span) for span in self.alerts],
@@ -157,12 +161,16 @@ class Session:
             "frames": self.frames,
             "judgement": self.judgement and b64encode(self.judgement).decode(),
         }
-        return samples.to_parquet(compression="zstd", use_dictionary=False)  # measures seldom repeat
+        table, file = pa.Table.from_pandas(samples), io.BytesIO()
+        table = table.replace_schema_metadata(table.schema.metadata | {_FACTS: json.dumps(facts)})
+        pq.write_table(table, file, compression="zstd", use_dictionary=False)  # measures seldom repeat
+        return file.getvalue()
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        samples = pd.read_parquet(io.BytesIO(content))
-        saved, samples.attrs, outlines = samples.attrs, {}, None
+        table = pq.read_table(io.BytesIO(content))
+        saved, samples = json.loads(table.schema.metadata[_FACTS]), table.to_pandas()
+        samples.attrs, outlines = {}, None
         if "outline" in samples:
             outlines = np.frombuffer(b"".join(samples.pop("outline").dropna()), np.uint8).reshape(-1, *NO_OUTLINE.shape)
         if "hand_at_ear" not in samples:  # the first format saw no hands
