@@ -32,7 +32,7 @@ def test_a_manager_connects_a_phone_and_watches_it_move_brake_hard_and_finish_it
     open_screen(page, "Live")
     expect(metric(page, "Moving")).to_have_text("1")
     line = page.locator(".st-key-live-vehicles a.line")
-    expect(line).to_contain_text("about")
+    expect(line).to_contain_text("km/h")
     wait_for(lambda: list_devices(open_store(), LOCAL_MANAGER)["speed_unit"].notna().all())
     expect(page.locator(".st-key-live-events a.line")).to_have_count(0)
     the_map = page.get_by_test_id("stDeckGlJsonChart").element_handle()
