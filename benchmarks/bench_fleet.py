@@ -51,15 +51,18 @@ def run() -> Iterator[Result]:
 
 def _work_out_fleet(store: Store) -> None:
     fleet = fleet_scores(store, LOCAL_MANAGER)
-    for figures in (overview.fleet_headlines, overview.fleet_weeks, overview.fleet_patterns, overview.fleet_hot_spots):
+    for figures in (overview.fleet_headlines, overview.fleet_patterns, overview.fleet_hot_spots):
         figures(fleet)
-    overview.fleet_score(fleet, overview.fleet_rankings(fleet)[0])
+    for figures_of in (overview.fleet_score, overview.fleet_board):
+        figures_of(fleet, overview.fleet_rankings(fleet)[0])
 
 
 def _in_python(store: Store, size: str) -> Iterator[Result]:
     policies = (policy_from({"thresholds_g": {"braking": 0.2 + step / 100}}) for step in count())
     seconds = best_seconds(lambda: fleet_scores(store, LOCAL_MANAGER, policy=next(policies)))
     yield Result(f"Ranking under a new policy ({size})", seconds)
+    seconds = best_seconds(lambda: fleet_scores(store, LOCAL_MANAGER, policy=policy_from({"speed_cap_kmh": 90})), 1)
+    yield Result(f"First ranking under a speed cap of 90 km/h ({size})", seconds)
     fleet = fleet_scores(store, LOCAL_MANAGER)
     yield Result(
         f"Every event as CSV ({size})", best_seconds(lambda: to_csv(events_table(store, LOCAL_MANAGER, fleet)), 1)

@@ -6,7 +6,6 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from drivelens.behaviours.base import MIN_SCORED_M
 from drivelens.behaviours.registry import BEHAVIOURS, LABELS
 from drivelens.handouts.driver_report import LISTED, DriverReport, driver_report, printable
 from drivelens.scoring.listing import trip_of_event
@@ -24,8 +23,9 @@ from pages.parts.context import current_store, current_viewer
 from pages.parts.downloads import download_file
 from pages.parts.filters import EARLIEST, days_in_address, header, names_by_id, pick, pick_days, wanted_selection
 from pages.parts.fleet.elsewhere import lead_elsewhere
+from pages.parts.fleet.method import show_method
 from pages.parts.fleet.notices import show_outdated
-from pages.parts.fleet.score_charts import charts_over_time, score_history, show_method, show_one_of
+from pages.parts.fleet.score_charts import charts_over_time, score_history, show_one_of
 from pages.parts.formats import Formats
 from pages.parts.layout import empty_state, heading
 from pages.parts.links import link_to, url_of
@@ -55,31 +55,29 @@ def show() -> None:
     else:
         _show_no_trips(report)
     with st.grid(2, min_column_width=340):
-        if report.driver["trips"] and (report.advice or len(report.history)):
+        if report.driver["trips"] and (report.advice or len(report.history) > 1):
             _show_advice(report)
             _show_history(report)
         if report.events:
             _show_worst(report)
-        _show_coaching(report)
-        _show_sessions(report)
+    _show_coaching(report)
+    _show_sessions(report)
     if not viewer.manager:
         _show_requests(report)
-    show_method(report.scored.driving.policy)
+    show_method(report.scored.driving.policy, partial(_show_statistics, report))
 
 
 def _show_score(report: DriverReport) -> None:
     left, right = st.columns([1, 2])
     with left, st.card(report.scored.driving.ranking.score_label):
         show_panel("figures.driver_summary", report)
-    fleet = " The upright line is the fleet." if current_viewer().manager else ""
-    with (
-        right,
-        st.card(
-            "Where the points went" if pd.notna(report.driver["score"]) else "What the logs show",
-            caption=f"In a weighted rate, harder events count for more. The bar is its likely range.{fleet}",
-        ),
-    ):
+    with right, st.card("Where the points went" if pd.notna(report.driver["score"]) else "What the data shows"):
         show_panel("figures.behaviours", report)
+
+
+def _show_statistics(report: DriverReport) -> None:
+    if pd.notna(report.driver["score"]):
+        show_panel("driver.statistics", report)
 
 
 def _show_no_trips(report: DriverReport) -> None:
@@ -87,8 +85,8 @@ def _show_no_trips(report: DriverReport) -> None:
     if other := other_days(current_store(), current_viewer(), theirs, report.scored.period):
         lead_elsewhere(other)
     else:
-        advice = "A score needs trips that count. Private and passenger trips never do."
-        with empty_state("No trips count yet", advice, "event_busy"):
+        advice = "Import some trips to get a score. Private trips and trips as a passenger are never scored."
+        with empty_state("No trips to score yet", advice, "event_busy"):
             link_to("import", "Import trips")
 
 
@@ -132,19 +130,22 @@ def _event_link(event_id: int) -> str:
 
 
 def _show_advice(report: DriverReport) -> None:
-    with st.card("What to work on", caption="Drawn from the events of these days"):
+    with st.card("What to work on"):
         if report.advice:
             show_panel("driver.advice", report.advice, _event_link)
         else:
-            st.caption("No behaviour cost enough points to need advice.")
+            st.caption("Nothing cost enough points to need advice.")
 
 
 def _show_history(report: DriverReport) -> None:
-    card, weeks = st.card("Week by week", caption="The score in its likely range, or one behaviour"), report.history
+    card, weeks = (
+        st.card("Week by week", help="The shaded band shows how far luck could have moved each week's score."),
+        report.history,
+    )
     if len(weeks):
         charts = {"Score": partial(score_history, weeks, [note.day for note in report.notes])}
         harsh = report.scored.driving.ranking is FULL
-        show_one_of(card, {**charts, **charts_over_time(weeks, report.units, harsh)}, "history", 250)
+        show_one_of(card, {**charts, **charts_over_time(weeks, report.units, harsh)}, "history", 300)
 
 
 def _show_worst(report: DriverReport) -> None:
@@ -157,8 +158,8 @@ def _show_worst(report: DriverReport) -> None:
             link_to("review", "Review all their events", driver=driver_id, status="open", **days_in_address())
     if not report.trips:
         return
-    short = f"By score. Trips under {report.units.distance(MIN_SCORED_M)} are scored as that distance."
-    with st.card("Worst trips", caption=short if report.scored.driving.ranking is FULL else "By time speeding"):
+    order = "lowest scores" if report.scored.driving.ranking is FULL else "most speeding"
+    with st.card("Worst trips", caption=f"Those with the {order}"):
         show_panel("driver.trips", report.trips, report.units, partial(url_of, "trips"))
         link_to("trips", "All trips", driver=driver_id, **days_in_address())
 
@@ -166,10 +167,10 @@ def _show_worst(report: DriverReport) -> None:
 def _show_coaching(report: DriverReport) -> None:
     manager = current_viewer().manager
     meaning = (
-        "Each note compares the rate in up to four weeks before and after it. People are coached after a bad spell, "
-        "and bad spells also end by themselves, so a fall does not prove that coaching caused it."
+        "Each note compares up to four weeks before the conversation with up to four weeks after it. People are "
+        "coached after a bad spell, and bad spells also end by themselves, so a fall does not prove that it helped."
     )
-    card = st.card("Coaching", caption="Notes, with the rate before and after", help=meaning)
+    card = st.card("Coaching", caption="Each conversation, and what changed after it", help=meaning)
     with card:
         for note in report.notes:
             with st.container(horizontal=True, wrap=False):
@@ -179,7 +180,9 @@ def _show_coaching(report: DriverReport) -> None:
                         delete = partial(coaching.delete_coaching, note_id=note.id)
                         action_button("Delete this note", delete, key=f"delete-{note.id}")
         if not report.notes:
-            st.caption("No coaching yet." + " Add a note after you talk, and see whether the rate changes." * manager)
+            st.caption(
+                "No coaching yet." + " Add a note after you talk, to see whether their driving changes." * manager
+            )
     if manager:
         with card.header_extras, st.popover("Add a note", icon=":material/add:", key=_note_key(report)):
             _ask_for_note(report)
@@ -204,13 +207,16 @@ def _note_key(report: DriverReport) -> str:
 
 
 def _show_sessions(report: DriverReport) -> None:
-    counts = "Counts in the score" if report.scored.driving.policy.weight("attention") else "Not part of the score"
-    with st.card("Attention sessions", caption=counts):
-        sessions = list_sessions(current_store(), current_viewer(), report.driver["id"]).nlargest(LISTED, "started_at")
+    sessions = list_sessions(current_store(), current_viewer(), report.driver["id"])
+    counts = report.scored.driving.policy.weight("attention") > 0
+    if sessions.empty and not counts:
+        return
+    with st.card("Attention sessions", caption="These count in the score" if counts else "These are not in the score"):
         if sessions.empty:
             st.caption("No camera sessions yet.")
             link_to("attention", "Start one")
             return
+        sessions = sessions.nlargest(LISTED, "started_at")
         when = [Formats.moment(moment, report.scored.period.zone) for moment in sessions["started_at"]]
         show_panel("driver.sessions", rows_of(sessions.assign(when=when)), partial(url_of, "attention"))
 

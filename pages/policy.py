@@ -4,9 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from drivelens.scoring.policy import (
-    Policy,
-)
+from drivelens.scoring.policy import Policy
 from drivelens.scoring.standings import moves
 from drivelens.services.policies import policy_history, save_policy
 from drivelens.services.scores import Fleet, Selection, fleet_scores
@@ -16,9 +14,9 @@ from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.errors import explained
 from pages.parts.filters import header, wanted_selection
 from pages.parts.fleet.elsewhere import show_other_days
+from pages.parts.fleet.method import show_method
 from pages.parts.fleet.notices import show_outdated
 from pages.parts.fleet.policy_form import ask, current_draft
-from pages.parts.fleet.score_charts import show_method
 from pages.parts.formats import Formats
 from pages.parts.panels import rows_of, show_panel
 from pages.parts.text import plain
@@ -29,7 +27,7 @@ PREVIEW_ROWS = 12
 def show() -> None:
     current_viewer().require_manager()
     saved = current_policy()
-    actions = header("Policy", "What counts as unsafe, and how much. A new policy rescores past trips too.")
+    actions = header("Policy", "Set what counts as unsafe driving. Changes also apply to past trips.")
     show_outdated()
     draft = current_draft(saved)
     form, preview = st.columns([11, 9])
@@ -39,14 +37,14 @@ def show() -> None:
     changed, is_default = draft.settings != saved.as_settings(), draft.settings == defaults.as_settings()
     with actions:
         st.button("Restore defaults", on_click=draft.start_from, args=(defaults,), disabled=is_default)
-        st.button("Discard", on_click=draft.start_from, args=(saved,), disabled=not changed)
+        st.button("Discard changes", on_click=draft.start_from, args=(saved,), disabled=not changed)
     with preview, explained():
         policy = draft.policy()
         with actions:
             done, save = "Saved. Every score now follows this policy.", partial(save_policy, policy=policy)
             action_button("Save policy", save, done, type="primary", disabled=not changed)
         if changed:
-            st.warning("Not saved yet. Your changes wait here for you, unless DriveLens is restarted.")
+            st.warning("Not saved yet. Your changes are kept on this screen until DriveLens restarts.")
         _show_preview(saved, policy)
         show_method(policy)
 
@@ -56,7 +54,7 @@ def _show_preview(saved: Policy, draft: Policy) -> None:
     wanted = wanted_selection()
     days = Selection(wanted.first, wanted.last)
     now, then = (fleet_scores(store, viewer, days, policy) for policy in (saved, draft))
-    title = "Ranking under this policy" if draft == saved else "Preview: not saved yet"
+    title = "Ranking under this policy" if draft == saved else "Ranking after your changes"
     with st.card(title, caption=str(now.period), height="content"):
         if now.drivers["rank"].isna().all():
             show_other_days(days, now.period)
@@ -70,7 +68,7 @@ def _show_preview(saved: Policy, draft: Policy) -> None:
             show_panel("fleet.preview", rows_of(table[table.index.isin(biggest)]), draft != saved)
             if len(table) > PREVIEW_ROWS:
                 st.caption(
-                    f"The {PREVIEW_ROWS} {'best' if draft == saved else 'who move furthest'}, of {len(table):,}."
+                    f"Of {len(table):,} drivers, these {'rank highest' if draft == saved else 'would move the most'}."
                 )
     if len(history := policy_history(store, viewer)):
         last = history.iloc[0]
@@ -79,5 +77,7 @@ def _show_preview(saved: Policy, draft: Policy) -> None:
 
 def _summary(now: Fleet, then: Fleet, moved: int) -> str:
     before, after = (fleet.drivers["events"].sum() for fleet in (now, then))
-    events = f"Drivers' harsh events go from **{before:,.0f}** to **{after:,.0f}**. " if before != after else ""
+    events = (
+        f"The number of harsh events would go from **{before:,.0f}** to **{after:,.0f}**. " if before != after else ""
+    )
     return events + (f"**{counted(moved, 'driver')}** would change place." if moved else "Nobody would change place.")

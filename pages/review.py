@@ -92,8 +92,8 @@ def _show_choices(together: int, milder: int, status: str) -> bool:
     if "unreviewed" not in QUEUES[status]:
         return False
     with st.container(horizontal=True, vertical_alignment="center"):
-        holds = "Possible collisions, disputes and severe events." if status == PRESSING else "Every undecided event."
-        st.markdown(f":gray[{holds}]", width="stretch")
+        holds = "possible collisions, disputes and severe events" if status == PRESSING else "every undecided event"
+        st.markdown(f":gray[Showing {holds}.]", width="stretch")
         if milder:
             _offer_milder(milder)
         return together > 0 and st.toggle("Decide several at once", key="review-several")
@@ -108,7 +108,7 @@ def _show_no_events(fleet: Fleet, status: str, behaviour: str | None, driver_id:
     title = "Nothing to review" if status == "open" else "No such events"
     trips = fleet.driving.trips[fleet.in_period.chosen]
     trips = trips if driver_id is None else trips[trips["driver_id"] == driver_id]
-    why = "" if trips["measurable_m"].any() else "Harsh events are not measurable in these trips. "
+    why = "" if trips["measurable_m"].any() else "Harsh events could not be measured on these trips. "
     why = "These days hold no trips. " if trips.empty else why
     if days := latest_event_days(current_store(), current_viewer(), fleet, status, behaviour, driver_id):
         found = "events to review" if status == "open" else "such events"
@@ -159,8 +159,8 @@ def _show_log(fleet: Fleet) -> None:
     with st.card("Latest reviews", caption="Open one to see its history, or to undo it"):
         show_reviews(log, fleet.period.zone, _link)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("Whole log", width="content")
+            st.caption("Download all reviews", width="content")
             download_table("reviews", partial(exports.reviews_table, store, viewer), "log")
-            st.caption("For the Models page", width="content")
+            st.caption("To train a model on your reviews", width="content")
             make, nothing = partial(labels.training_labels, store, viewer), not labels.reviewed_trips(store, viewer)
             download_file("Labels for training", "reviewed-trips.parquet", make, "labels", disabled=nothing)

@@ -26,7 +26,7 @@ def test_a_manager_gets_the_roads_reads_an_episode_and_corrects_its_limit(serve,
     with page.expect_response(lambda response: "/road-tiles/" in response.url and "Mill Road" in response.text()):
         open_screen(page, "Review")
         page.get_by_role("button", name="Also show 1 less serious event").click()
-        expect(page.get_by_text("68 in a 50 on Mill Road for 48 s (posted)")).to_be_visible()
+        expect(page.get_by_text("68 in a 50 on Mill Road for 48 s (posted limit)")).to_be_visible()
     expect(page.get_by_role("link", name="OpenStreetMap")).to_be_visible()
     expect(page.locator(".legendtext", has_text="Speed limit")).to_be_visible()
 

@@ -55,7 +55,14 @@ def test_the_months_report_has_its_events_drivers_and_coaching_but_no_private_wo
     run("report", "--month", "2025-06", "--out", tmp_path / "june.html")
     page = (tmp_path / "june.html").read_text()
     text = re.sub(r"\s+", " ", re.sub(r"<[^>]*>", " ", page))
-    for words in ("1 Jun – 30 Jun 2025", "600 km", "1 possible collision", "2.5 g", "Clearly lower", "score rests on"):
+    for words in (
+        "1 Jun – 30 Jun 2025",
+        "600 km",
+        "1 possible collision",
+        "2.5 g",
+        "Clearly lower",
+        "score is based on",
+    ):
         assert words in text
     assert not any(words in page for words in ("<b>A</b>", "Trouble at home", "0.70 g", "<script"))
     with pytest.raises(NotAllowed):

@@ -127,7 +127,7 @@ def test_a_drivers_own_report_says_nothing_of_the_others(store):
     stored(store, made_trip(*brakes(5), km=200), made_trip(km=200, driver="B", day=1))
     driver = signed_in(store, "A")
     managers, own = (printable(driver_report(store, viewer, driver.driver_id)).decode() for viewer in (BOSS, driver))
-    assert all(words in managers and words not in own for words in ("2 of 2", "· fleet"))
+    assert all(words in managers and words not in own for words in ("2 of 2", "The fleet<"))
 
 
 def test_the_command_lists_every_driver_ranked_or_not(store, tmp_path):

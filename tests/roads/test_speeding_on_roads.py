@@ -32,27 +32,27 @@ def town(tmp_path_factory):
 
 def test_three_minutes_at_120_through_a_town_no_longer_score_100(town):
     score = scored(town, drive((0, 0), (6000, 0), kmh=120))
-    assert sentences(score) == ["120 in a 50 on Mill Road for 3 min (posted)"]
+    assert sentences(score) == ["120 in a 50 on Mill Road for 3 min (posted limit)"]
     assert score.points_lost["speeding"] == pytest.approx(30, abs=0.1)
 
 
 def test_an_episode_from_sparse_positions_says_so(town):
     fixes = drive((0, 0), (6000, 0), kmh=72, every_s=60)
     (sentence,) = sentences(scored(town, replace(fixes, speed=fixes.speed * np.nan)))
-    assert sentence == "72 in a 50 on Mill Road for 5 min (posted; speed averaged between GPS fixes)"
+    assert sentence == "72 in a 50 on Mill Road for 5 min (posted limit; speed averaged between GPS positions)"
 
 
 def test_a_sparse_tracker_that_reports_its_speed_says_that_the_duration_is_estimated(town):
     fixes = drive((0, 0), (4000, 0), kmh=48, every_s=60)
     fixes.speed[2] = 68 / 3.6
     assert sentences(scored(town, fixes)) == [
-        "68 in a 50 on Mill Road for 48 s (posted; duration estimated between GPS fixes)"
+        "68 in a 50 on Mill Road for 48 s (posted limit; duration estimated between GPS positions)"
     ]
 
 
 def test_fixes_two_seconds_apart_are_not_called_sparse(town):
     fixes = drive((0, 0), (2000, 0), kmh=72, every_s=2)
-    assert sentences(scored(town, fixes)) == ["72 in a 50 on Mill Road for 2 min (posted)"]
+    assert sentences(scored(town, fixes)) == ["72 in a 50 on Mill Road for 2 min (posted limit)"]
 
 
 @pytest.mark.parametrize("every_s", [1, 30])
@@ -112,7 +112,7 @@ def test_an_estimated_limit_counts_only_if_the_policy_says_so(tmp_path):
     )
     assert scored(atlas, fixes).events == []
     counting = Policy.model_validate({ESTIMATED.key: True})
-    assert sentences(scored(atlas, fixes, counting)) == ["90 in a 50 on Mill Road for 40 s (estimated)"]
+    assert sentences(scored(atlas, fixes, counting)) == ["90 in a 50 on Mill Road for 40 s (estimated limit)"]
 
 
 def score_with(harsh_rate, speeding_rate, checked, basis=HARSH):

@@ -72,7 +72,9 @@ def test_one_old_trip_does_not_take_the_trends_away(store, stray_day):
 @pytest.mark.parametrize(("last_day", "named"), [(30, False), (400, True)])
 def test_a_chart_over_several_years_names_them(store, last_day, named):
     stored(store, made_trip(km=50), made_trip(km=50, day=last_day))
-    charts = Screen("fleet", **{"from": "2025-05-01", "to": str(date(2025, 5, 6) + timedelta(last_day))})
+    charts = Screen("fleet", **{"from": "2025-05-01", "to": str(date(2025, 6, 5) + timedelta(last_day))})
+    charts.app.session_state["view"] = "Over time"
+    charts.app.run()
     assert ('"tickformat":"%-d %b %Y"' in charts.app.get("plotly_chart")[0].proto.spec.replace(": ", ":")) == named
 
 
@@ -80,23 +82,43 @@ def test_a_few_measurable_kilometres_give_no_full_score(store):
     stored(store, made_trip(km=900, **SPARSE), made_trip(km=25, day=1))
     for screen in (Screen("fleet"), Screen("driver")):
         assert "Low risk</b>" not in screen.text
-        assert "The score rests on speeding alone" in screen.text
+        assert "The score is based on speeding only" in screen.text
 
 
 @pytest.mark.parametrize(("name", "address"), [("fleet", {}), ("driver", {}), ("trips", {}), ("trips", {"trip": "1"})])
 def test_tracker_data_gets_no_empty_panels_and_one_explanation(store, name, address):
     stored(store, analyze_trip(Recording(drive().origin, drive().fixes[::60], driver="A")))
     screen = Screen(name, **address)
-    assert screen.text.lower().count("not measurable" if name == "trips" else "too sparse to show") == 1
+    assert screen.text.lower().count("not measurable" if name == "trips" else "too rarely to show") == 1
     assert not [tile.label for tile in screen.app.metric if "Harsh" in tile.label or tile.label == "Score"]
     assert name == "fleet" or "<span>Score</span>" not in screen.text
 
 
-def test_a_count_and_a_weighted_rate_have_different_names(store):
+def test_a_driver_s_screen_counts_plainly_and_keeps_weighted_rates_one_click_deeper(store):
     stored(store, made_trip(*brakes(6, 0.76), km=200))
-    text = Screen("driver").text
-    assert "6 events, 3.0 per 100 km" in text
-    assert "Weighted rate <b>12.0</b>" in text
+    screen = Screen("driver")
+    assert ("3.0 per 100 km" in screen.text, "Weighted rate" in screen.text) == (True, False)
+    screen.app.session_state["method"] = True
+    screen.app.run()
+    assert all(words in screen.text for words in ("Weighted rate", ">12.0<", "likely range"))
+
+
+def test_the_ranking_keeps_its_statistics_one_click_deeper(store):
+    stored(store, made_trip(*brakes(6), km=200))
+    screen = Screen("fleet")
+    assert "Likely range" not in screen.text
+    screen.app.toggle(key="ranking-statistics").set_value(True).run()
+    assert "Likely range" in screen.text
+
+
+def test_a_few_clean_kilometres_are_not_called_low_risk(store):
+    stored(store, made_trip(km=3))
+    for text in (
+        Screen("fleet").text,
+        Screen("driver").text,
+        printable(driver_report(store, LOCAL_MANAGER, 1)).decode(),
+    ):
+        assert ("Too little driving to be sure" in text, "Low risk" in text) == (True, False)
 
 
 def test_an_old_dispute_and_privacy_request_wait_in_view_and_their_driver_hears_the_answers(store):
@@ -162,13 +184,13 @@ def test_review_keeps_the_fleet_s_group(store):
 
 def test_a_policy_with_a_wrong_number_cannot_be_saved_and_a_draft_outlasts_a_change_of_units(store):
     screen = Screen("policy")
-    screen.number("Speed cap, km/h").set_value(100).run()
+    screen.number("Speed cap (km/h)").set_value(100).run()
     screen.number("Car braking").set_value(3.8).run()
     assert "Car braking must be from 0" in screen.text
     assert "Save policy" not in [button.label for button in screen.app.button]
     screen.number("Car braking").set_value(0.4).run()
     screen.app.selectbox[0].set_value("imperial").run()
-    assert screen.number("Speed cap, mph").value == 62.1
+    assert screen.number("Speed cap (mph)").value == 62.1
 
     back = Screen("policy")
     assert "Not saved yet" in back.text
@@ -182,15 +204,15 @@ def test_a_policy_with_a_wrong_number_cannot_be_saved_and_a_draft_outlasts_a_cha
 
 
 def test_a_policy_draft_is_its_manager_s_own_and_does_not_undo_what_another_saves(store):
-    Screen("policy").number("Speed cap, km/h").set_value(100).run()
+    Screen("policy").number("Speed cap (km/h)").set_value(100).run()
     other = Screen("policy", BOSS)
-    assert other.number("Speed cap, km/h").value == 130
+    assert other.number("Speed cap (km/h)").value == 130
     other.number("Car braking").set_value(0.5).run()
     other.press("Save policy")
 
     back = Screen("policy")
-    assert (back.number("Speed cap, km/h").value, back.number("Car braking").value) == (100, 0.5)
-    back.press("Discard")
+    assert (back.number("Speed cap (km/h)").value, back.number("Car braking").value) == (100, 0.5)
+    back.press("Discard changes")
     assert "Not saved yet" not in Screen("policy").text
 
 

@@ -112,3 +112,10 @@ def test_they_are_reviewed_and_exported_and_cost_points_only_when_weighed():
 
     manage.set_private(store, LOCAL_MANAGER, [earlier], True)  # its hours must not show through the next trip
     assert reviews.judge_trip(store, LOCAL_MANAGER, later).events["kind"].tolist() == ["night_driving"]
+
+
+def test_one_long_stint_is_listed_once_and_a_shared_vehicle_is_suspected():
+    store = open_store()
+    stored(store, *(hours(4 * n + 1, 3.9) for n in range(4)))
+    [worst] = [one for one in driver_report(store, LOCAL_MANAGER, 1).events if one["kind"] == "long_driving"]
+    assert "several people share this vehicle" in Screen("review", event=str(worst["id"])).text

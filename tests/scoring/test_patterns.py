@@ -67,7 +67,10 @@ def test_advice_names_the_costliest_habit_and_a_time_only_if_the_driving_does_no
     mornings = [made_trip(day=day) for day in range(6)]
     [advice] = advise(driving_of(evenings + mornings), UTC)
     assert advice.behaviour == "braking"
-    assert advice.evidence == "12 events. The worst: 0.45 g at 60 km/h. 12 came after 18:00, in 33% of the distance."
+    assert (
+        advice.evidence
+        == "12 events. The worst: 0.45 g at 60 km/h. 12 happened after 18:00, when only 33% of the driving was done."
+    )
     assert "18:00" not in advise(driving_of(evenings), UTC)[0].evidence
     assert advise(driving_of(mornings), UTC) == []
 

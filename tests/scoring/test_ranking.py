@@ -15,7 +15,7 @@ from drivelens.scoring import Policy
 from drivelens.scoring.confidence import estimate, score_change
 from drivelens.scoring.formula import scores_of
 from drivelens.scoring.periods import Period, comparison_for
-from drivelens.scoring.standings import improved, needing_coaching
+from drivelens.scoring.standings import needing_coaching, worth_thanking
 from drivelens.scoring.totals import Totals
 from tests.scoring.made_trips import FOUR_WEEKS, brakes, made_trip, ranking_of, without_gps
 
@@ -99,7 +99,10 @@ def test_only_a_change_beyond_chance_is_called_one():
     table = ranking_of([*driver("I", 40, 5), *driver("W", 2, 25), *driver("N", 8, 5), *driver("T", 40, 5, phone=False)])
     assert table["trend"].to_dict() == {"I": 1, "W": -1, "N": 0, "T": 0}
     assert np.isnan(table["change"]["T"])
-    assert (improved(table).index.tolist(), needing_coaching(table).index.tolist()) == (["I"], ["W"])
+    assert (worth_thanking(table).query("trend > 0").index.tolist(), needing_coaching(table).index.tolist()) == (
+        ["I"],
+        ["W"],
+    )
 
 
 def test_a_driver_with_too_little_driving_is_coached_only_if_their_whole_range_is_low():

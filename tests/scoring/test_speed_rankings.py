@@ -12,7 +12,7 @@ from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.pipeline import analyze_trip
 from drivelens.recording import Recording
 from drivelens.scoring.packing import trip_facts
-from drivelens.scoring.standings import needing_coaching, safest
+from drivelens.scoring.standings import needing_coaching, worth_thanking
 from drivelens.services.reviews import load_event
 from drivelens.services.scores import fleet_scores, score_at_stake
 from drivelens.store import LOCAL_MANAGER, open_store
@@ -54,7 +54,7 @@ def test_a_tracker_that_reports_less_often_earns_less_for_the_same_driving(tmp_p
 def test_keeping_to_the_cap_on_unknown_roads_is_never_called_low_risk():
     table = ranking_of([cab("U", 0, mapped=False)])
     assert table["band"].isna().all()
-    assert safest(table).empty
+    assert worth_thanking(table).empty
     stored(open_store(), cab("U", 0, mapped=False))
     for text in (Screen("fleet").text, Screen("driver").text):
         assert "a high score does not mean safe driving" in text
@@ -70,7 +70,7 @@ def test_a_speed_score_has_a_trend_and_needs_100_km_for_a_rank():
 def test_fleet_opens_on_the_kind_of_driving_that_is_most_of_the_fleets():
     stored(open_store(), cab("Cab one", 300), cab("Cab two", 30), made_trip(km=150, driver="Phone"))
     opened, other = Screen("fleet").text, Screen("fleet", ranking="full").text
-    assert "The score rests on speeding alone" in opened
+    assert "The score is based on speeding only" in opened
     assert ("Cab one" in opened, "Phone</span>" in opened) == (True, False)
     assert ("Cab one" in other, "Phone</span>" in other) == (False, True)
     stored(open_store(), made_trip(km=150, driver="Phone", day=1))
@@ -82,7 +82,7 @@ def test_the_hand_out_the_review_and_the_json_agree_on_a_speed_score():
     stored(store, cab("A", 300), cab("B", 30))
     fleet, report = fleet_scores(store, LOCAL_MANAGER), driver_report(store, LOCAL_MANAGER, 1)
     page = printable(report).decode()
-    assert all(words in page for words in ("2 of 2", "rests on speeding alone", "150 in a 100", "cruise control"))
+    assert all(words in page for words in ("2 of 2", "is based on speeding only", "150 in a 100", "cruise control"))
     assert "2^" not in page
     event, _ = load_event(store, LOCAL_MANAGER, report.events[0]["id"])
     counting, without = score_at_stake(store, LOCAL_MANAGER, event, fleet.period)

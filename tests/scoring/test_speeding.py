@@ -43,12 +43,12 @@ def test_further_over_weighs_more_and_exactly_the_cap_weighs_nothing():
 
 def test_a_road_s_limit_counts_beyond_the_margin_by_vehicle_and_source():
     trip = at_speeds((60, 58, 50, "posted"), (40, 68, 50, "posted"), (60, 68, (80, 50), "zone"), (30, 50), (30, 90))
-    assert in_words(trip) == ["68 in a 50 for 41 s (posted)"]
+    assert in_words(trip) == ["68 in a 50 for 41 s (posted limit)"]
     assert in_words(trip, Policy(speeding_margin_kmh=20)) == []
     assert episodes(trip, DEFAULT, "truck")[0].seconds == pytest.approx(100, abs=1)
     guessed = at_speeds((60, 90, 50, "estimated"))
     assert in_words(guessed) == []
-    assert in_words(guessed, Policy(estimated_limits_count=True)) == ["90 in a 50 for 59 s (estimated)"]
+    assert in_words(guessed, Policy(estimated_limits_count=True)) == ["90 in a 50 for 59 s (estimated limit)"]
 
 
 def test_no_speeding_is_claimed_inside_a_gap_of_the_log():

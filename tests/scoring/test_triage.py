@@ -6,7 +6,7 @@ from drivelens.errors import DriveLensError
 from drivelens.handouts import exports
 from drivelens.handouts.driver_report import driver_report
 from drivelens.scoring.queue import PRESSING
-from drivelens.scoring.standings import needing_coaching, safest
+from drivelens.scoring.standings import needing_coaching, worth_thanking
 from drivelens.services import reviews
 from drivelens.services.review_queue import review_queue
 from drivelens.services.scores import fleet_scores
@@ -39,7 +39,7 @@ def test_a_collision_heads_fleet_and_coaching_until_it_is_dismissed():
     store = open_store()
     stored(store, made_trip(("collision", 2.5), km=200), made_trip(*brakes(90), km=100, driver="B"))
     drivers = fleet_scores(store, LOCAL_MANAGER).drivers
-    assert (needing_coaching(drivers)["name"].tolist(), len(safest(drivers))) == (["A", "B"], 0)
+    assert (needing_coaching(drivers)["name"].tolist(), len(worth_thanking(drivers))) == (["A", "B"], 0)
     assert "Possible collision" in Screen("fleet").drawn[0]
     reviews.dismiss_event(store, LOCAL_MANAGER, queue(PRESSING)["id"][0], "The phone fell")
     assert "collision" not in " ".join(Screen("fleet").drawn).lower()

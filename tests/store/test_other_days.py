@@ -7,7 +7,6 @@ import pytest
 
 from drivelens.services import manage, preloading
 from drivelens.services.other_days import latest_event_days, other_days
-from drivelens.services.overview import fleet_hot_spots
 from drivelens.services.reviews import dismiss_event
 from drivelens.services.scores import Selection, fleet_scores
 from drivelens.store import NotAllowed, measures
@@ -66,7 +65,7 @@ def test_the_default_days_are_read_ahead_at_the_start_and_after_an_import(store,
     stopping.set()
     thread.join()
 
-    for name in "read_measures", "read_speeds", "read_traffic":
+    for name in "read_measures", "read_speeds":
         monkeypatch.setattr(measures, name, lambda *_, **__: pytest.fail("The measures were read again."))
     fleet = fleet_scores(store, BOSS)
-    assert (fleet.drivers["trips"].tolist(), len(fleet_hot_spots(fleet))) == ([2], 0)
+    assert fleet.drivers["trips"].tolist() == [2]

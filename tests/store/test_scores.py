@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import UTC, date
 
 import numpy as np
 import pytest
@@ -96,7 +96,7 @@ def test_a_driver_gets_their_own_score_and_nothing_else_even_after_a_manager_has
     assert trip_scores(store, driver).index.tolist() == [own]
     assert trip_scores(store, driver, Selection(driver_id=other)).empty
     assert trip_scores(store, Viewer("stranger")).empty
-    assert coaching.last_coached(store, driver).empty
+    assert not coaching.last_coached(store, driver, UTC)
     for forbidden in (
         lambda: fleet_scores(store, driver),
         lambda: driver_scores(store, driver, other),

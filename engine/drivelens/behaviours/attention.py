@@ -6,8 +6,10 @@ from drivelens.analysis import TripAnalysis
 from drivelens.behaviours.base import PERCENT_OF_TIME, Behaviour, Rules, Setting
 from drivelens.wording import Units
 
-CAUTION = "A driver with under half an hour of camera sessions then earns nothing for it in the ranking."
-COUNTS = Setting("attention_counts", "Attention counts", False, help=CAUTION)
+CAUTION = (
+    "Drivers with less than half an hour of camera sessions will then rank lower, since their attention is unknown."
+)
+COUNTS = Setting("attention_counts", "Count inattention seen on camera", False, help=CAUTION)
 
 
 class Attention(Behaviour):

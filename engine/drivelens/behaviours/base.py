@@ -132,11 +132,18 @@ class Behaviour:
         """Up to three figures for the reviewer, by name."""
         return {"Lasted": duration(max(event["end_s"] - event["start_s"], 1)), **speed_fact(event, units)}
 
+    def doubt(self, event: EventRow) -> str | None:
+        """A reason that the reviewer may have to doubt this event."""
+        return None
+
     def evidence(self, events: pd.DataFrame, rate: float, units: Units) -> str:
         """What to show a driver, given their events with the worst first."""
         severe = int((events["severity"] == "severe").sum())
         count = counted(len(events), "event") + (f", {severe} of them severe" if severe else "")
-        return f"{count}. The worst: {self.describe(events.iloc[0].to_dict(), units)}."  # type: ignore[arg-type]
+        return f"{count}. The worst: {self.worst(events, units)}."
+
+    def worst(self, events: pd.DataFrame, units: Units) -> str:
+        return self.describe(events.iloc[0].to_dict(), units)  # type: ignore[arg-type]
 
     def rate_scale(self, units: Units) -> float:
         return 1.0 if self.unit.timed else units.per_100

@@ -24,7 +24,7 @@ class Collision(Behaviour):
         return Events(found, WORST_HARSH_EVENT + found.records["peak_g"], np.full(len(found.trip), MAX_WEIGHT))
 
     def rule(self, rules: Rules, units: Units) -> str:
-        return "A possible collision is a sudden level blow, harder than any braking, felt by a device in its place."
+        return "A possible collision is a sudden impact from the front, back or side that is harder than any braking."
 
     def figure(self, event: EventRow, units: Units) -> str:
         return f"{event['peak_g']:.1f} g"
@@ -33,11 +33,11 @@ class Collision(Behaviour):
         return {"Impact": self.figure(event, units), **speed_fact(event, units)}
 
     def evidence(self, events: pd.DataFrame, rate: float, units: Units) -> str:
-        hardest = self.describe(events.iloc[0].to_dict(), units)  # type: ignore[arg-type]
+        hardest = self.worst(events, units)
         confirmed = int((events["verdict"] == "confirmed").sum())
         if len(events) == 1:
-            return f"A blow of {hardest}, {'confirmed by a manager' if confirmed else 'not yet confirmed'}."
-        return f"{len(events)} blows, of which a manager has confirmed {confirmed or 'none'}. The hardest: {hardest}."
+            return f"An impact of {hardest}, {'confirmed by a manager' if confirmed else 'not yet confirmed'}."
+        return f"{len(events)} impacts, with {confirmed or 'none'} confirmed by a manager. The hardest: {hardest}."
 
 
 BEHAVIOUR = Collision()

@@ -5,7 +5,7 @@ import numpy as np
 from drivelens.analysis import TripAnalysis
 from drivelens.behaviours.base import Behaviour, EventRow, Events, Rules, event_weight, speed_fact
 from drivelens.behaviours.measures import VEHICLE_CLASSES, TripMeasures
-from drivelens.wording import Units
+from drivelens.wording import Units, listed
 
 
 class HarshBehaviour(Behaviour):
@@ -25,13 +25,13 @@ class HarshBehaviour(Behaviour):
         return Events(found, times_limit, event_weight(times_limit), details={"threshold_g": threshold.round(6)})
 
     def rule(self, rules: Rules, units: Units) -> str:
-        limits = ", ".join(f"{rules.threshold_g(self.id, name):g} g in a {name}" for name in VEHICLE_CLASSES)
-        kinds = "".join(f" A {kind.label.lower()} counts as that too." for kind in self.other_kinds)
-        return f"{self.label} is a mean over one second of at least {limits}.{kinds}"
+        limits = listed([f"{rules.threshold_g(self.id, name):g} g in a {name}" for name in VEHICLE_CLASSES])
+        kinds = "".join(f" A {kind.label.lower()} counts as {self.label.lower()}." for kind in self.other_kinds)
+        return f"{self.label} counts from {limits}, averaged over one second.{kinds}"
 
     def figure(self, event: EventRow, units: Units) -> str:
         return f"{event['peak_g']:.2f} g"
 
     def facts(self, event: EventRow, units: Units) -> dict[str, str]:
         threshold = f"{event['threshold_g']:.2f} g"
-        return {"Peak": self.figure(event, units), "Threshold": threshold, **speed_fact(event, units)}
+        return {"Force": self.figure(event, units), "Counts from": threshold, **speed_fact(event, units)}

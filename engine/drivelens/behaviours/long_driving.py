@@ -18,11 +18,24 @@ from drivelens.behaviours.spells import (
 )
 from drivelens.wording import Units, counted, duration
 
-UNBROKEN = Setting("driving_without_break_h", "Driving without a break, h", 4.5, (0.5, 24))
-BREAK = Setting("break_min", "Shortest break, min", 45.0, (SHORTEST_STOP_S / 60, 240), "Short stops do not add up.")
-DAILY = Setting("driving_in_a_day_h", "Driving in a day, h", 9.0, (1, 24))
-REST = Setting("daily_rest_h", "Rest that ends a day, h", 8.0, (4, 24), "A working day may run past midnight.")
+UNBROKEN = Setting("driving_without_break_h", "Most driving without a break (hours)", 4.5, (0.5, 24))
+BREAK = Setting(
+    "break_min",
+    "Shortest break (minutes)",
+    45.0,
+    (SHORTEST_STOP_S / 60, 240),
+    "Several shorter stops do not add up to a break.",
+)
+DAILY = Setting("driving_in_a_day_h", "Most driving in a day (hours)", 9.0, (1, 24))
+REST = Setting(
+    "daily_rest_h",
+    "Rest between two days (hours)",
+    8.0,
+    (4, 24),
+    "A working day ends with a rest this long, even if it has run past midnight.",
+)
 
+ONE_PERSON_S = 14 * HOUR_S  # more driving than this at a stretch is likelier to be two people's
 SPANS = ("without a break", "in a day")
 
 
@@ -51,8 +64,8 @@ class LongDriving(TimeAtTheWheel):
 
     def rule(self, rules: Rules, units: Units) -> str:
         return (
-            f"Long driving is the time past {rules.setting(UNBROKEN):g} h with no break of {rules.setting(BREAK):g} "
-            f"min, or past {rules.setting(DAILY):g} h in a working day."
+            f"Long driving is driving for more than {rules.setting(UNBROKEN):g} h without a break of "
+            f"{rules.setting(BREAK):g} min, or for more than {rules.setting(DAILY):g} h in a working day."
         )
 
     def figure(self, event: EventRow, units: Units) -> str:
@@ -65,12 +78,19 @@ class LongDriving(TimeAtTheWheel):
         return {
             f"Driven {event['span']}": self.figure(event, units),
             "Policy allows": f"{event['allowed_s'] / HOUR_S:g} h",
-            "Too long, on this trip": duration(event["end_s"] - event["start_s"]),
+            "Time over, on this trip": duration(event["end_s"] - event["start_s"]),
         }
 
+    def doubt(self, event: EventRow) -> str | None:
+        shared = (
+            "This is more than one person is likely to drive. If several people share this vehicle, "
+            "enter their shifts under Manage, so that each is judged on their own hours."
+        )
+        return shared if event["driven_s"] > ONE_PERSON_S else None
+
     def evidence(self, events: pd.DataFrame, rate: float, units: Units) -> str:
-        spent = f"{self.time_spent(events)} too long, on {counted(events['trip_id'].nunique(), 'trip')}"
-        return f"{spent}. The worst: {self.describe(events.iloc[0].to_dict(), units)}."  # type: ignore[arg-type]
+        spent = f"{self.time_spent(events)} beyond the hours allowed, on {counted(events['trip_id'].nunique(), 'trip')}"
+        return f"{spent}. The worst: {self.worst(events, units)}."
 
 
 BEHAVIOUR = LongDriving()

@@ -9,8 +9,8 @@ from drivelens.behaviours.measures import ByTrip, TripMeasures
 from drivelens.behaviours.spells import DAY_S, HOUR_S, SHORTEST_EVENT_S, TimeAtTheWheel, cut_to, moving_share
 from drivelens.wording import Units, counted, duration
 
-FROM = Setting("night_from_h", "Night begins, hour", 23.0, (0, 24), "On the 24-hour clock: 22.5 is 22:30.")
-UNTIL = Setting("night_until_h", "Night ends, hour", 5.0, (0, 24))
+FROM = Setting("night_from_h", "Night begins at (hour)", 23.0, (0, 24), "Use the 24-hour clock. For 22:30, type 22.5.")
+UNTIL = Setting("night_until_h", "Night ends at (hour)", 5.0, (0, 24))
 
 
 class NightDriving(TimeAtTheWheel):
@@ -51,7 +51,7 @@ class NightDriving(TimeAtTheWheel):
         return f"{self.figure(event, units)} at night"
 
     def facts(self, event: EventRow, units: Units) -> dict[str, str]:
-        return {"At night, on this trip": duration(event["end_s"] - event["start_s"])}
+        return {"Driven at night on this trip": duration(event["end_s"] - event["start_s"])}
 
     def evidence(self, events: pd.DataFrame, rate: float, units: Units) -> str:
         trips = counted(events["trip_id"].nunique(), "trip")

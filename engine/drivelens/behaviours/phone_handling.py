@@ -23,7 +23,7 @@ class PhoneHandling(Behaviour):
         return Events(found, times_limit, event_weight(times_limit))
 
     def rule(self, rules: Rules, units: Units) -> str:
-        return "Phone handling is the logging phone held in a hand for a few seconds while the vehicle moves."
+        return "Phone handling is holding the phone that records the trip for a few seconds while the vehicle moves."
 
 
 BEHAVIOUR = PhoneHandling()

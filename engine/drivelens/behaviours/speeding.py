@@ -35,18 +35,23 @@ from drivelens.route import SPARSE_S
 from drivelens.units import KMH
 from drivelens.wording import Units, counted, duration
 
-CAP = Setting("speed_cap_kmh", "Speed cap", 130.0, (10, 300), "It holds on every road, whatever the road's limit.")
-MARGIN = Setting("speeding_margin_kmh", "Margin over a limit", 10.0, (0, 50), "For roads whose limit is known.")
-LASTING = Setting("speeding_min_s", "Shortest episode, s", 10.0, (1, 600))
-ESTIMATED = Setting("estimated_limits_count", "Estimated limits count", False, help="Where no limit is posted.")
+CAP = Setting("speed_cap_kmh", "Speed cap", 130.0, (10, 300), "Your fleet's own top speed. It applies on every road.")
+MARGIN = Setting("speeding_margin_kmh", "Allowed over a road's limit", 10.0, (0, 50))
+LASTING = Setting("speeding_min_s", "Speeding counts after (seconds)", 10.0, (1, 600))
+ESTIMATED = Setting(
+    "estimated_limits_count",
+    "Use estimated limits",
+    False,
+    help="Where the map has no speed limit for a road, use the legal default for that kind of road.",
+)
 
 JOINS_WITHIN_S = 10.0  # hovering around the limit is one episode, not many
 STRETCH_S = (16, 4, 1)  # a stretch is cut into the next shorter ones until a straight line fits its speed
 FITS_WITHIN = 1.0 * KMH
 BY_THE_CAP = "cap"
 SOURCE_WORDS = {"estimated": "estimated", "posted": "posted", "correction": "corrected", "zone": "zone"}
-FROM_POSITIONS = "speed averaged between GPS fixes"
-FROM_READINGS = "duration estimated between GPS fixes"
+FROM_POSITIONS = "speed averaged between GPS positions"
+FROM_READINGS = "duration estimated between GPS positions"
 
 
 class Speeding(Behaviour):
@@ -98,21 +103,20 @@ class Speeding(Behaviour):
     def rule(self, rules: Rules, units: Units) -> str:
         cap, margin = (units.speed(rules.setting(setting) * KMH) for setting in (CAP, MARGIN))
         return (
-            f"Speeding is at least {duration(rules.setting(LASTING))} over {cap}, "
-            f"or more than {margin} over the road's limit where that is known. "
-            "Driving where the limit is unknown earns no points for speed."
+            f"Speeding is driving more than {margin} over the road's limit, or faster than the fleet's cap of {cap}, "
+            f"for at least {duration(rules.setting(LASTING))}."
         )
 
     def figure(self, event: EventRow, units: Units) -> str:
         return units.speed(event["speed"])
 
     def describe(self, event: EventRow, units: Units) -> str:
-        """Such as "68 in a 50 on Mill Road for 40 s (posted)"."""
+        """Such as "68 in a 50 on Mill Road for 40 s (posted limit)"."""
         lasted = f"{on_street(event)} for {duration(event['seconds'])}"
         caveat = (FROM_READINGS if event["speed_reported"] else FROM_POSITIONS) if event["sparse"] else ""
         if event["limit_source"] == BY_THE_CAP:
             return f"up to {units.speed(event['speed'])}{lasted}" + (f" ({caveat})" if caveat else "")
-        source = SOURCE_WORDS[event["limit_source"]]
+        source = f"{SOURCE_WORDS[event['limit_source']]} limit"
         speed, limit = (event[name] / units.metres_per_s for name in ("speed", "limit"))
         return f"{speed:.0f} in {_with_article(round(limit))}{lasted} ({source}{f'; {caveat}' if caveat else ''})"
 
@@ -123,7 +127,7 @@ class Speeding(Behaviour):
 
     def evidence(self, events: pd.DataFrame, rate: float, units: Units) -> str:
         spent = f"{duration(events['seconds'].sum())} in {counted(len(events), 'episode')}"
-        return f"{spent}. The worst: {self.describe(events.iloc[0].to_dict(), units)}."  # type: ignore[arg-type]
+        return f"{spent}. The worst: {self.worst(events, units)}."
 
 
 BEHAVIOUR = Speeding()

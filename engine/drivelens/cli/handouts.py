@@ -32,7 +32,7 @@ def export(
     first: First = None,
     last: Last = None,
 ) -> None:
-    """Write one of the tables that Fleet and Review export. Without --from and --to, it covers every day."""
+    """Write trips, events, scores or reviews to a file. Without --from and --to, it covers every day."""
     from drivelens.handouts import exports
     from drivelens.handouts.tables import writer_for
     from drivelens.services import LOCAL_MANAGER, open_store
@@ -51,10 +51,12 @@ def export(
 
 def report(
     out: Annotated[Path, typer.Option(help="The .html file to write. Open it in a browser to print it.")],
-    month: Annotated[datetime | None, typer.Option(formats=["%Y-%m"], help="Such as 2026-03.")] = None,
+    month: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m"], help="The month to report on, such as 2026-03.")
+    ] = None,
     first: First = None,
     last: Last = None,
-    driver: Annotated[str | None, typer.Option(help="Write this driver's hand-out instead.")] = None,
+    driver: Annotated[str | None, typer.Option(help="Write this driver's own report instead.")] = None,
 ) -> None:
     """Write the fleet's printable report, by default for the latest finished month that has trips."""
     from drivelens.handouts.driver_report import driver_report, printable

@@ -22,10 +22,10 @@ def scores(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, always in metric units.")] = False,
     first: First = None,
     last: Last = None,
-    policy: Annotated[Path | None, typer.Option(help="Judge by this TOML file instead of the saved policy.")] = None,
+    policy: Annotated[Path | None, typer.Option(help="Use the policy in this TOML file. Nothing is saved.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write a .csv, .csv.gz, .parquet or .xlsx file.")] = None,
 ) -> None:
-    """Every driver's score, ranked or not, by default over the four weeks up to the newest trip."""
+    """List every driver's score. By default, it covers the four weeks up to the newest trip."""
     collect_garbage_seldom()
     from drivelens.scoring import load_policy
     from drivelens.services import LOCAL_MANAGER, open_store
@@ -73,18 +73,18 @@ def _ranking(fleet: "Fleet") -> list[str]:
     if fleet.drivers.empty:
         return []
     units = units_of(fleet.driving.policy)
-    rows = [("Rank", "Driver", "Score", "Likely", "Distance", "Worst", "Note")]
+    rows = [("Rank", "Driver", "Score", "Distance", "Time speeding", "Limits checked", "Most points lost to", "Note")]
     drivers = fleet.drivers.astype(object).where(fleet.drivers.notna(), None).to_dict("records")
     for driver in drivers:
-        scored = driver["score"] is not None
         rows.append(
             (
                 str(driver["rank"] or "–"),
                 printable(driver["name"]),
-                f"{driver['score']:.0f}" if scored else "–",
-                f"{driver['low']:.0f}–{driver['high']:.0f}" if scored else "",
+                "–" if driver["score"] is None else f"{driver['score']:.0f}",
                 units.distance(driver["distance_m"]),
-                driver["worst"] or "",
+                "–" if driver["speeding_plain_rate"] is None else f"{driver['speeding_plain_rate']:.1f}%",
+                f"{driver['limit_checked']:.0%}" if driver["trips"] else "–",
+                (driver["worst"] or "–").replace("_", " "),
                 _note(driver),
             )
         )
@@ -110,7 +110,9 @@ def _left_out(fleet: "Fleet") -> list[str]:
 
     store, lines = open_store(), []
     if unassigned := count_trips(store, LOCAL_MANAGER, TripSearch(queue=Queue.UNASSIGNED)):
-        lines.append(f"{counted(unassigned, 'trip')} with no driver: assign under Manage, in `drivelens serve`.")
+        lines.append(
+            f"{counted(unassigned, 'trip')} with no driver. To assign drivers, run `drivelens serve` and open Manage."
+        )
     if other := other_days(store, LOCAL_MANAGER, EVERYTHING, fleet.period):
         absent = f", and {counted(other.absent_drivers, 'driver')} drove only on other days" * bool(
             other.absent_drivers
@@ -118,9 +120,7 @@ def _left_out(fleet: "Fleet") -> list[str]:
         days = f"--from {other.latest.first} --to {other.latest.last}"
         lines.append(f"Left out: {counted(other.trips, 'trip')} outside these days{absent}. Try {days}")
     if outdated := outdated_trips(store):
-        lines.append(
-            f"{counted(outdated, 'trip')} from before an update or a change of roads: run `drivelens reanalyze`."
-        )
+        lines.append(f"{counted(outdated, 'trip')} must be analysed again after an update: run `drivelens reanalyze`.")
     return lines
 
 
@@ -132,18 +132,10 @@ def _note(driver: dict[Any, Any]) -> str:
         driver["standing"] == "not measurable" and "harsh events not measurable",
         driver["standing"] in ("too little driving", "no trips") and driver["standing"],
         driver["rank"] is None and driver["ranking"] != "full" and RANKINGS[driver["ranking"]].label.lower(),
-        (driver["score"] is None or driver["ranking"] != "full")
-        and driver["speeding_plain_rate"] is not None
-        and f"speeding {driver['speeding_plain_rate']:.1f}%",
-        driver["ranked_without"] and f"ranked without {', '.join(driver['ranked_without'])}",
-        driver["trips"]
-        and (
-            f"limits checked on {driver['limit_checked']:.0%}"
-            if driver["limit_checked"]
-            else "speed limits not checked"
-        ),
+        driver["ranked_without"] and f"too little data on {', '.join(driver['ranked_without'])}",
+        driver["trips"] and not driver["limit_checked"] and "speed limits not checked",
         driver["gps_only"] and "GPS only",
-        driver["ranked_as"] is not None and f"ranked as {driver['ranked_as']:.0f}",
+        driver["ranked_as"] is not None and "ranked lower, as the data shows less",
         driver["trend"] and ("improved" if driver["trend"] > 0 else "worsened"),
         (driver["simulated"] or driver["simulated_trips"]) and "simulated",
     ]

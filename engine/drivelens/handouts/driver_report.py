@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from drivelens.arrays import Floats
 from drivelens.behaviours.registry import BEHAVIOURS, COLUMN, HARSH
 from drivelens.handouts.rendering import render
 from drivelens.scoring.coaching import Advice, Effect, advise, effect_of
 from drivelens.scoring.confidence import Estimates
 from drivelens.scoring.display import rests_on, units_of
 from drivelens.scoring.driving import ReviewedDriving
-from drivelens.scoring.formula import HALVING_RATE
 from drivelens.scoring.listing import trip_table
 from drivelens.scoring.patterns import over_time
 from drivelens.scoring.periods import WEEK_DAYS
@@ -41,11 +39,16 @@ class BehaviourFigures:
     in_score: bool
     events: int
     plain_rate: float
+    fleet_plain_rate: float
     rate: float  # weighted, as are the rest
     low: float
     high: float
     points_lost: float
     fleet_rate: float
+
+    @property
+    def shown(self) -> bool:
+        return self.events > 0 or not np.isnan(self.rate)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,24 +84,19 @@ class DriverReport:
             return "Simulated"
         return "Includes simulated trips" if simulated.any() else None
 
-    @property
-    def top_rate(self) -> float:
-        """The end of the scale on which the scored behaviours are drawn."""
-        drawn = [1.05 * max(one.high, one.fleet_rate) for one in self.behaviours if one.in_score]
-        return float(np.nanmax([HALVING_RATE / 5, *drawn]))
-
 
 def driver_report(store: Store, viewer: Viewer, driver_id: int, days: Selection = EVERYTHING) -> DriverReport:
     scored = driver_scores(store, viewer, driver_id, days)
     driving, period = scored.in_period, scored.period
-    rank, fleet_rates = None, np.full(len(BEHAVIOURS), np.nan)
+    overall = driving.overall()
+    rank, colleagues = None, None
     if viewer.manager:
         fleet = fleet_scores(store, viewer, Selection(period.first, period.last))
         ranks = fleet.drivers["rank"][fleet.drivers["ranking"] == driving.ranking.name].dropna()
         rank = (int(ranks[driver_id]), len(ranks)) if driver_id in ranks else None
         for share in fleet_rankings(fleet):
             if share.ranking is driving.ranking:
-                fleet_rates = fleet_score(fleet, share).estimates.rate.value[0]
+                colleagues = fleet_score(fleet, share).estimates
     trips = _worst_trips(driving)
     events = with_streets(store, viewer, worst_of_each(driving, driving.standing_events(), LISTED))
     history = over_time(scored.driving, period.final(max(period.days, HISTORY_DAYS)), WEEK_DAYS)
@@ -108,8 +106,8 @@ def driver_report(store: Store, viewer: Viewer, driver_id: int, days: Selection 
         units=units_of(driving.policy),
         driver=scored.drivers.reset_index().to_dict("records")[0],
         rank=rank,
-        rests_on=rests_on(driving.overall(), driving.policy),
-        behaviours=_behaviours(driving.overall(), fleet_rates, driving.policy),
+        rests_on=rests_on(overall, driving.policy),
+        behaviours=_behaviours(overall, colleagues, driving.policy),
         advice=advise(driving, period.zone, partial(with_streets, store, viewer)),
         history=history[history["score"].notna().cummax()],
         trips=trips.assign(start=trips["start"].dt.tz_convert(period.zone)).to_dict("records"),
@@ -121,7 +119,7 @@ def driver_report(store: Store, viewer: Viewer, driver_id: int, days: Selection 
 
 def printable(report: DriverReport) -> bytes:
     """One HTML file that needs no network and runs no script."""
-    return render("report.html", report=report, units=report.units).encode()
+    return render("driver_report.html", report=report, units=report.units).encode()
 
 
 def _worst_trips(driving: ReviewedDriving) -> pd.DataFrame:
@@ -134,11 +132,15 @@ def _worst_trips(driving: ReviewedDriving) -> pd.DataFrame:
     return trips[trips["speeding_s"] > 0].nlargest(LISTED, "speeding_s").reset_index()
 
 
-def _behaviours(own: Estimates, fleet_rates: Floats, policy: Policy) -> list[BehaviourFigures]:
+def _behaviours(own: Estimates, fleet: Estimates | None, policy: Policy) -> list[BehaviourFigures]:
     rate, events = own.rate, own.totals.events[0]
-    parts = (own.totals.plain_rate[0], rate.value[0], rate.low[0], rate.high[0], own.scores.points_lost[0], fleet_rates)
+    unknown = np.full_like(rate.value, np.nan)
+    fleet_plain, fleet_weighted = (fleet.totals.plain_rate, fleet.rate.value) if fleet else (unknown, unknown)
+    parts = own.totals.plain_rate, fleet_plain, rate.value, rate.low, rate.high, own.scores.points_lost, fleet_weighted
     return [
-        BehaviourFigures(name, policy.weight(name) > 0, int(events[column]), *(float(part[column]) for part in parts))
+        BehaviourFigures(
+            name, policy.weight(name) > 0, int(events[column]), *(float(part[0, column]) for part in parts)
+        )
         for column, name in enumerate(BEHAVIOURS)
         if policy.includes(BEHAVIOURS[name])
     ]

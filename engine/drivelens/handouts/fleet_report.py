@@ -2,37 +2,33 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from drivelens.behaviours.registry import BEHAVIOURS, COLUMN, HARSH
+from drivelens.behaviours.registry import BEHAVIOURS, COLUMN, HARSH, URGENT
 from drivelens.errors import DriveLensError
 from drivelens.handouts.driver_report import Note, notes_with_effects
 from drivelens.handouts.rendering import render
 from drivelens.scoring.coaching import EFFECT_WINDOW_S
-from drivelens.scoring.display import method, rests_on, units_of
-from drivelens.scoring.driving import DISMISSED, NOBODY, VERDICTS
+from drivelens.scoring.display import method, rests_on, units_of, what_counts
+from drivelens.scoring.driving import CONFIRMED, DISMISSED, NOBODY
 from drivelens.scoring.headlines import Headline, PooledScore, rate_headlines
 from drivelens.scoring.patterns import over_time
 from drivelens.scoring.periods import WEEK_DAYS, Period
 from drivelens.scoring.queue import serious, worst_of_each
 from drivelens.scoring.standings import NO_TRIPS, needing_coaching
 from drivelens.services.coaching import notes_between
-from drivelens.services.overview import RankingShare, fleet_headlines, fleet_rankings, fleet_score
+from drivelens.services.overview import RankingShare, Row, fleet_headlines, fleet_rankings, fleet_score
 from drivelens.services.people import list_groups, list_vehicles
 from drivelens.services.policies import current_policy, fleet_zone
 from drivelens.services.reanalysis import outdated_trips
-from drivelens.services.road_names import with_streets
+from drivelens.services.review_queue import ready_to_list
 from drivelens.services.scores import Fleet, Selection, driven_days, driver_scores, fleet_scores
-from drivelens.services.trip_lists import who_drove
 from drivelens.store import Store, Viewer
 
 LISTED_EVENTS = 15  # and every possible collision
 MAX_WEEKS = 14
-
-Row = dict[Any, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,19 +86,17 @@ def fleet_report(store: Store, viewer: Viewer, selection: Selection) -> bytes:
         units=units,
         about=_narrowed_to(store, viewer, selection),
         made=datetime.now(fleet.period.zone).date(),
-        simulated_share=trips["simulated"].mean() if len(trips) else 0,
         headlines=fleet_headlines(fleet),
         drove=int((drivers["standing"] != NO_TRIPS).sum()),
         vehicles=trips["vehicle_id"][trips["vehicle_id"] != NOBODY].nunique(),
-        unassigned=int((trips["driver_id"] == NOBODY).sum()),
         outdated=outdated_trips(store),
         rankings=[part for share in fleet_rankings(fleet) if (part := _ranking_part(fleet, share)).rests_on],
         unscored=drivers[drivers["score"].isna() & (drivers["standing"] != NO_TRIPS)]["name"].tolist(),
         to_coach=set(needing_coaching(drivers).index),
         behaviours=_behaviour_parts(fleet),
         coaching=_coaching(store, viewer, fleet),
-        rules=[rule for one in BEHAVIOURS.values() if policy.includes(one) and (rule := one.rule(policy, units))],
-        method=method(policy)[1:],
+        rules=what_counts(policy),
+        method=method(policy),
         **_serious_events(store, viewer, fleet),
     ).encode()
 
@@ -137,17 +131,13 @@ def _serious_events(store: Store, viewer: Viewer, fleet: Fleet) -> Row:
     events = fleet.in_period.chosen_events()
     dismissed = events["verdict"] == DISMISSED
     standing = events[serious(fleet.in_period, events) & ~dismissed]
-    urgent = sum(int((standing["behaviour"] == COLUMN[name]).sum()) for name, one in BEHAVIOURS.items() if one.urgent)
-    worst = with_streets(store, viewer, worst_of_each(fleet.driving, standing, urgent + LISTED_EVENTS))
-    worst = worst.assign(
-        driver=who_drove(store, viewer, worst),
-        time=worst["time"].dt.tz_convert(fleet.period.zone),
-    )
+    urgent = int(URGENT[standing["behaviour"].to_numpy()].sum())
+    worst = ready_to_list(store, viewer, fleet, worst_of_each(fleet.driving, standing, urgent + LISTED_EVENTS))
     return {
         "events": worst.to_dict("records"),
         "collisions": urgent,
         "serious": len(standing),
-        "confirmed": int((standing["verdict"] == VERDICTS.index("confirmed")).sum()),
+        "confirmed": int((standing["verdict"] == CONFIRMED).sum()),
         "dismissed": int(dismissed.sum()),
     }
 

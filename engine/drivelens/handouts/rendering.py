@@ -24,7 +24,9 @@ def environment(*folders: Path) -> Environment:
     )
     templates.tests["known"] = notna
     templates.filters |= {"counted": wording.counted, "duration": wording.duration, "day": day_label}
-    templates.filters["whole"] = "{:.0f}".format
+    templates.filters["listed"] = lambda words: wording.listed(list(words))
+    templates.filters["label"] = registry.LABELS.__getitem__
+    templates.filters["whole"] = "{:,.0f}".format
     templates.globals |= {
         "behaviour_styles": BEHAVIOUR_STYLES,
         "LABELS": registry.LABELS,

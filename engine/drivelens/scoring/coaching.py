@@ -20,7 +20,7 @@ from drivelens.scoring.listing import event_table
 from drivelens.scoring.packing import cell_at
 from drivelens.scoring.patterns import by_hour_of_week
 from drivelens.scoring.periods import DEFAULT_DAYS
-from drivelens.wording import counted
+from drivelens.wording import listed
 
 WORTH_ADVICE_POINTS = 2.0
 MAX_ADVICE = 3
@@ -43,7 +43,7 @@ class Advice:
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    """A behaviour's rate in up to four weeks either side of a conversation. NaN where no driving shows it."""
+    """A behaviour's plain rate in up to four weeks either side of a conversation. NaN where no driving shows it."""
 
     before: float
     after: float
@@ -91,8 +91,8 @@ def effect_of(driving: ReviewedDriving, behaviour: str, coached_at: float) -> Ef
     column = COLUMN[behaviour]
     before, after = between(coached_at - EFFECT_WINDOW_S, coached_at), between(coached_at, coached_at + EFFECT_WINDOW_S)
     enough = bool(comparable(before, after)[0, column])
-    earlier, later = rate_range(before, column), rate_range(after, column)
-    return Effect(earlier.value[0], later.value[0], enough, int(direction(earlier, later)[0]) if enough else 0)
+    trend = int(direction(rate_range(before, column), rate_range(after, column))[0]) if enough else 0
+    return Effect(before.totals.plain_rate[0, column], after.totals.plain_rate[0, column], enough, trend)
 
 
 def scores_with_and_without(driving: ReviewedDriving, event: "pd.Series[Any]") -> tuple[float, float]:
@@ -114,8 +114,8 @@ def _streets(events: pd.DataFrame) -> list[str]:
     """Where it happened again and again."""
     counts = events.get("street", pd.Series()).value_counts()
     often = counts[counts > 1].head(MAX_STREETS)
-    listed = ", ".join(f"{street} ({counted(count, 'time')})" for street, count in often.items())
-    return [f"Most often: {listed}."] if listed else []
+    streets = [f"{street} ({count} times)" for street, count in often.items()]
+    return [f"Most often: {listed(streets)}."] if streets else []
 
 
 def _patterns(events: pd.DataFrame, metres: Floats, zone: tzinfo) -> list[str]:
@@ -124,12 +124,12 @@ def _patterns(events: pd.DataFrame, metres: Floats, zone: tzinfo) -> list[str]:
     located = events.dropna(subset="latitude")
     places = pd.Series(cell_at(located["latitude"].to_numpy(), located["longitude"].to_numpy())).value_counts()
     if len(places) and places.iloc[0] >= max(MIN_PATTERN_EVENTS, SAME_PLACE_SHARE * len(events)):
-        found.append(f"{places.iloc[0]} were at the same place.")
+        found.append(f"{places.iloc[0]} of the events were at the same place.")
     by_hour = np.bincount(located["time"].dt.tz_convert(zone).dt.hour, minlength=24)
     for name, (first, last) in PARTS_OF_DAY.items():
         count, share = int(by_hour[first:last].sum()), metres[first:last].sum() / max(metres.sum(), 1)
         if count >= MIN_PATTERN_EVENTS and bdtrc(count - 1, len(located), share) < PATTERN_BY_CHANCE / len(
             PARTS_OF_DAY
         ):
-            found.append(f"{count} came {name}, in {share:.0%} of the distance.")
+            found.append(f"{count} happened {name}, when only {share:.0%} of the driving was done.")
     return found

@@ -24,36 +24,38 @@ def rests_on(estimates: Estimates, policy: Policy) -> str:
         for (name, one), leverage in zip(BEHAVIOURS.items(), estimates.scores.leverage[0], strict=True)
         if leverage > 0
     ]
-    alone = " alone" if len(parts) == 1 else ""
-    return f"The score rests on {listed(parts)}{alone}. {ranking.caveat}".strip() if parts else ""
+    only = " only" if len(parts) == 1 else ""
+    return f"The score is based on {listed(parts)}{only}. {ranking.caveat}".strip() if parts else ""
+
+
+def what_counts(policy: Policy) -> list[str]:
+    """A sentence for each behaviour, with this policy's numbers."""
+    rules = (one.rule(policy, units_of(policy)) for one in BEHAVIOURS.values() if policy.includes(one))
+    return [rule for rule in rules if rule]
 
 
 def method(policy: Policy) -> list[str]:
-    """The formula in a few sentences, with this policy's numbers."""
+    """How events become a score and a rank, step by step, with this policy's numbers."""
     units, total = units_of(policy), weights_of(policy).sum()
     weighed = [one for name, one in BEHAVIOURS.items() if policy.weight(name)]
-    shares = ", ".join(f"{one.label.lower()} {policy.weight(one.id) / total:.0%}" for one in weighed)
-    halving = HALVING_RATE * units.per_100
+    shares = listed([f"{one.label.lower()} {policy.weight(one.id) / total:.0%}" for one in weighed])
+    per_100 = f"per 100 {units.distance_unit}"
     return [
-        " ".join(filter(None, (one.rule(policy, units) for one in weighed))),
-        f"A harsh event, or a second of speeding, weighs (how far it went ÷ its threshold)², at most {MAX_WEIGHT:g}. "
-        "Dismissed events don't count.",
-        f"A behaviour's weighted rate is that weight per 100 {units.distance_unit} in which the data could show it, "
-        "over all trips together. For speeding, it is a percentage of driving time.",
-        f"Each behaviour gets 100 × 2^(−rate ÷ {halving:.3g}), so every further {halving:.3g} halves it"
-        + ("." if halving == HALVING_RATE else f" (for a percent of time, every further {HALVING_RATE:g})."),
-        "Speed earns points only on the driving that was checked against a road's limit, but speeding loses them "
-        "anywhere. So the less was checked, the more each episode costs.",
-        f"The score is the weighted mean of those that can be measured: {shares}. "
-        f"Driving under {units.distance(MIN_SCORED_M)} is scored as that distance, so one brake cannot sink it. "
-        f"Risk is low from {BAND_FROM[2]}, moderate from {BAND_FROM[1]}, elevated from {BAND_FROM[0]} and high below.",
-        "The likely range is a 95% interval: the more driving, the narrower. We report a change only when it is too "
-        "large to be chance.",
-        f"The main ranking needs {units.distance(MIN_RANKED_M)} in which harsh events could show. A behaviour that a "
-        "driver's data cannot show earns nothing towards their rank. On trips with no GPS, events count but add no "
-        "distance. "
-        "GPS alone misses some harsh events, mostly in corners, so where devices differ the ranks allow for that.",
-        "Drivers whose logs are too sparse for harsh events are scored on speed, and ranked only among themselves. "
-        "Those who could hardly be checked against roads' limits are ranked apart again, on time over the speed cap. "
-        "Only in that ranking does keeping to the cap earn points.",
+        f"A score runs from 0 to 100. Risk is low from {BAND_FROM[2]}, moderate from {BAND_FROM[1]}, "
+        f"elevated from {BAND_FROM[0]}, and high below that.",
+        f"Harder events count for more. One that only just passes its threshold counts once, and one that is twice as "
+        f"hard counts {MAX_WEIGHT:g} times, which is the most. Dismissed events do not count.",
+        f"Counted in that way, events {per_100} are a behaviour's weighted rate. For speeding, the rate is the "
+        "percentage of driving time. Driving in which the data could not show the behaviour is left out.",
+        f"Each behaviour starts at 100 points, and is halved by every {HALVING_RATE * units.per_100:.3g} events "
+        f"{per_100}, or by every {HALVING_RATE:g}% of the time.",
+        f"The score combines the behaviours that the data can show, in these proportions: {shares}.",
+        "Speeding costs points on any road, but keeping to the speed earns points only where the road's limit is "
+        "known. So the fewer limits are known, the more each episode of speeding costs.",
+        f"Driving under {units.distance(MIN_SCORED_M)} is scored as {units.distance(MIN_SCORED_M)}, so one brake "
+        f"cannot sink a short trip. A driver needs {units.distance(MIN_RANKED_M)} to be ranked.",
+        "Any driver can have a lucky or an unlucky month. The likely range (a 95% interval) shows how far luck could "
+        "have moved a score. We report a change only when it is too large to be chance.",
+        "A device that sees less cannot earn a better rank. Drivers whose trackers show only speed are ranked in a "
+        "list of their own. GPS without motion sensors misses some harsh events, and the ranks allow for that.",
     ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from drivelens.behaviours.registry import COLUMN, HARSH, TIMED
 from drivelens.scoring.confidence import Estimates, Range, comparable, direction, estimate, score_change
-from drivelens.scoring.driving import VERDICTS, ReviewedDriving
+from drivelens.scoring.driving import NOBODY, UNREVIEWED, VERDICTS, ReviewedDriving
 from drivelens.scoring.periods import Comparison, Period
 from drivelens.scoring.queue import PRESSING, queue_of
 from drivelens.scoring.standings import MOST
@@ -22,6 +22,7 @@ class Headline:
     value: float
     change: float = np.nan
     trend: int = 0
+    later: float = np.nan  # in the later of the two periods compared
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,8 @@ class Headlines:
     speeding: Headline  # percent of driving time
     distance_m: Headline  # its change is a share of the earlier distance
     trips: int
+    unassigned: int  # of those trips
+    simulated: int
     events: int  # dismissed ones too
     unreviewed: int
     pressing: int  # of those: the possible collisions and the severe ones
@@ -71,9 +74,11 @@ def headlines(driving: ReviewedDriving, period: Period, comparison: Comparison |
         speeding=_rate_headline(plain, COLUMN["speeding"]),
         distance_m=_distance_headline(driving, period, comparison),
         trips=int(in_period.chosen.sum()),
+        unassigned=int((in_period.chosen & (driving.trips["driver_id"].to_numpy() == NOBODY)).sum()),
+        simulated=int((in_period.chosen & driving.trips["simulated"].to_numpy()).sum()),
         events=int(verdicts.sum()),
-        unreviewed=int(verdicts[VERDICTS.index("unreviewed")]),
-        pressing=int((waiting == VERDICTS.index("unreviewed")).sum()),
+        unreviewed=int(verdicts[UNREVIEWED]),
+        pressing=int((waiting == UNREVIEWED).sum()),
         measurable_m=float(overall.totals.exposure[0, HARSH].max()),
     )
 
@@ -98,7 +103,7 @@ def _rate_headline(estimates: list[Estimates], column: int) -> Headline:
         return Headline(value)
     earlier, later = (rate_range(each, column) for each in compared)
     trend = direction(earlier, later)[0] * comparable(*compared)[0, column]
-    return Headline(value, later.value[0] - earlier.value[0], int(trend))
+    return Headline(value, later.value[0] - earlier.value[0], int(trend), later.value[0])
 
 
 def _distance_headline(driving: ReviewedDriving, period: Period, comparison: Comparison | None) -> Headline:

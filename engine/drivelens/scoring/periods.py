@@ -65,11 +65,17 @@ class Comparison:
 
     @property
     def label(self) -> str:
-        days = self.later.days
-        span = "day" if days == 1 else f"{days} days"
-        return (
-            f"Last {span} vs the {days if days > 1 else 'one'} before" if self.within else f"Against the {span} before"
+        return f"Change in the last {self._span}" if self.within else f"Change from the {self._span} before"
+
+    def __str__(self) -> str:
+        later = (
+            f"the last {self._span}" if self.within else "this day" if self._span == "day" else f"these {self._span}"
         )
+        return f"{later} with the {self._span} before"
+
+    @property
+    def _span(self) -> str:
+        return "day" if self.later.days == 1 else f"{self.later.days} days"
 
 
 def day_label(day: date, year: bool = False) -> str:

@@ -37,17 +37,10 @@ def queue_of(
 
 
 def serious(driving: ReviewedDriving, events: pd.DataFrame) -> Bools:
-    """Of some of `driving.events`: the possible collisions and the severe ones.
-
-    What builds up across trips, such as a long day, gives an event on each. Only a driver's worst is serious.
-    """
+    """Of some of `driving.events`: the possible collisions and the severe ones."""
     serious_from = np.where(URGENT, -np.inf, SEVERITY_FROM[:, -1])
     severe = events["times_limit"].to_numpy() >= serious_from[events["behaviour"].to_numpy()]
-    built_up = driving.events[_BUILDS_UP[driving.events["behaviour"].to_numpy()]]
-    built_up = built_up[driving.chosen[built_up["trip"].to_numpy()]].sort_values("times_limit", kind="stable")
-    driver = driving.trips["driver_id"].to_numpy()[built_up["trip"].to_numpy()]
-    lesser = built_up.assign(driver=driver).duplicated(["behaviour", "driver"], "last") & (driver != NOBODY)
-    return np.asarray(severe & ~events.index.isin(built_up.index[lesser]))
+    return np.asarray(severe & ~events.index.isin(_repeats(driving)))
 
 
 def worst_first(driving: ReviewedDriving, events: pd.DataFrame, limit: int) -> pd.DataFrame:
@@ -62,7 +55,17 @@ def worst_first(driving: ReviewedDriving, events: pd.DataFrame, limit: int) -> p
 
 def worst_of_each(driving: ReviewedDriving, events: pd.DataFrame, limit: int) -> pd.DataFrame:
     """Like `worst_first`, but behaviours take turns at each severity, so that none crowds the others out."""
+    events = events[~events.index.isin(_repeats(driving))]
     column, times_limit = events["behaviour"].to_numpy(), events["times_limit"].to_numpy()
     turn = events.groupby("behaviour")["times_limit"].rank("first", ascending=False).to_numpy()
     order = np.lexsort((turn, -severity_of(times_limit, column), ~URGENT[column]))
     return worst_first(driving, events.iloc[order[:limit]], limit)
+
+
+def _repeats(driving: ReviewedDriving) -> pd.Index:
+    """What builds up across trips, such as a long day, gives an event on each: all but a driver's worst."""
+    built_up = driving.events[_BUILDS_UP[driving.events["behaviour"].to_numpy()]]
+    built_up = built_up[driving.chosen[built_up["trip"].to_numpy()]].sort_values("times_limit", kind="stable")
+    driver = driving.trips["driver_id"].to_numpy()[built_up["trip"].to_numpy()]
+    lesser = built_up.assign(driver=driver).duplicated(["behaviour", "driver"], "last") & (driver != NOBODY)
+    return built_up.index[lesser]

@@ -20,16 +20,16 @@ class Ranking:
 
 
 _SPEEDING = np.array([name == "speeding" for name in BEHAVIOURS])
-_TOO_SPARSE = "These logs are too sparse to show harsh braking, acceleration or cornering"
+_TOO_SPARSE = "GPS positions were recorded too rarely to show harsh braking, acceleration or cornering."
 
 FULL = Ranking("full", "Harsh events and speed", "Safety score", "", np.ones_like(HARSH), HARSH)
-SPEED = Ranking("speed", "Speed only", "Speed score", f"{_TOO_SPARSE}.", ~HARSH, _SPEEDING)
+SPEED = Ranking("speed", "Speed only", "Speed score", _TOO_SPARSE, ~HARSH, _SPEEDING)
 CAP_ONLY = Ranking(
     "speed_cap",
     "Speed cap only",
     "Speed cap score",
-    f"{_TOO_SPARSE}. Speed was hardly checked against roads' limits, because those are not known or the fixes are "
-    "minutes apart, so a high score does not mean safe driving.",
+    f"{_TOO_SPARSE} Speed could hardly be checked against the roads' own limits either, "
+    "so a high score does not mean safe driving.",
     ~HARSH,
     ~HARSH,
     needs_limits=False,

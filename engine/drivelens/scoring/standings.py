@@ -85,20 +85,12 @@ def needing_coaching(table: pd.DataFrame) -> pd.DataFrame:
     return table[listed].sort_values(["urgent_events", "score"], ascending=[False, True])
 
 
-def improved(table: pd.DataFrame) -> pd.DataFrame:
-    better = (table["trend"] > 0) & (table["standing"] == RANKED) & (table["urgent_events"] == 0)
-    return table[better].sort_values("change", ascending=False)
-
-
-def safest(table: pd.DataFrame) -> pd.DataFrame:
-    """Ranked drivers in the safest band, with nothing that counts unseen."""
-    return table[
-        (table["band"] == BANDS[-1])
-        & (table["standing"] == RANKED)
-        & (table["trend"] >= 0)
-        & (table["urgent_events"] == 0)
-        & (table["ranked_without"].map(len) == 0)
-    ]
+def worth_thanking(table: pd.DataFrame) -> pd.DataFrame:
+    """Ranked drivers with no collision: the most improved, then those of low risk whose data shows all that counts."""
+    table = table[(table["standing"] == RANKED) & (table["urgent_events"] == 0)]
+    improved = table[table["trend"] > 0].sort_values("change", ascending=False)
+    safest = (table["band"] == BANDS[-1]) & (table["trend"] == 0) & (table["ranked_without"].map(len) == 0)
+    return pd.concat([improved, table[safest]])
 
 
 def moves(now: pd.DataFrame, then: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Notes of conversations with drivers. A driver can read their own."""
 
+from datetime import date, datetime, tzinfo
+
 import pandas as pd
 from sqlalchemy import delete, func, insert, select
 
@@ -51,8 +53,9 @@ def notes_between(store: Store, viewer: Viewer, since: float, until: float) -> p
     return store.frame(select(coaching).where(within).order_by(coaching.c.coached_at))
 
 
-def last_coached(store: Store, viewer: Viewer) -> "pd.Series[float]":
+def last_coached(store: Store, viewer: Viewer, zone: tzinfo) -> dict[int, date]:
     """By driver id."""
-    query = select(coaching.c.driver_id, func.max(coaching.c.coached_at).label("coached_at"))
-    latest = store.frame(query.where(within_reach(viewer, coaching.c.driver_id)).group_by(coaching.c.driver_id))
-    return latest.set_index("driver_id")["coached_at"]
+    query = select(coaching.c.driver_id, func.max(coaching.c.coached_at)).group_by(coaching.c.driver_id)
+    with store.reading() as connection:
+        latest = connection.execute(query.where(within_reach(viewer, coaching.c.driver_id)))
+        return {driver_id: datetime.fromtimestamp(moment, zone).date() for driver_id, moment in latest}

@@ -11,12 +11,14 @@ from drivelens.scoring.headlines import Headlines, PooledScore, headlines, poole
 from drivelens.scoring.hot_spots import hot_spots
 from drivelens.scoring.patterns import by_hour_of_week, over_time, step_days, weekly_scores
 from drivelens.scoring.rankings import FULL, RANKINGS, Ranking
-from drivelens.scoring.standings import best_ranking
+from drivelens.scoring.standings import NO_TRIPS, RANKED, best_ranking, needing_coaching, worth_thanking
 from drivelens.services.scores import Fleet
 from drivelens.store.driving import fleet_traffic
 from drivelens.store.recent import Recent
 
-_headlines, _patterns, _weeks, _hot_spots, _rankings, _scores = (Recent(8) for _ in range(6))
+_headlines, _patterns, _boards, _hot_spots, _rankings, _scores = (Recent(8) for _ in range(6))
+
+Row = dict[Any, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,17 @@ class RankingShare:
 
     def of(self, driving: ReviewedDriving) -> ReviewedDriving:
         return driving.of_drivers(self.driver_ids).scored_for(self.ranking)
+
+
+@dataclass(frozen=True, slots=True)
+class Board:
+    """One ranking's lists of drivers. Each is a row of the standings, with `weeks`, their list of `weekly_scores`."""
+
+    ranked: list[Row]  # the safest first
+    unranked: list[Row]  # of any ranking
+    to_coach: list[Row]
+    to_thank: list[Row]
+    bands: list[int]  # how many of the ranked are in each
 
 
 def fleet_rankings(fleet: Fleet) -> list[RankingShare]:
@@ -75,15 +88,30 @@ def fleet_patterns(fleet: Fleet) -> Patterns:
     return _patterns.get(fleet.key, find)
 
 
-def fleet_weeks(fleet: Fleet) -> "pd.Series[Any]":
-    """Each scored driver's list of `weekly_scores`, in their own ranking."""
+def fleet_board(fleet: Fleet, share: RankingShare) -> Board:
+    def find() -> Board:
+        table = fleet.drivers
+        simulated = table["simulated"] | (table["simulated_trips"] > 0)
+        table = table.assign(marked_simulated=simulated & (not simulated.all()))  # or the heading says so
+        table = table if fleet.selection.vehicle_id is None else table[table["standing"] != NO_TRIPS]
+        theirs, has_rank = table["ranking"] == share.ranking.name, table["standing"] == RANKED
+        ranked, rows = table[theirs & has_rank], {row["id"]: row for row in table.reset_index().to_dict("records")}
+        weeks = weekly_scores(fleet.driving.scored_for(share.ranking), fleet.period, ranked.index)
+        for driver_id, scores in zip(ranked.index, weeks.tolist(), strict=True):
+            rows[driver_id]["weeks"] = scores
 
-    def of(share: RankingShare) -> "pd.Series[Any]":
-        scores = weekly_scores(fleet.driving.scored_for(share.ranking), fleet.period, share.driver_ids)
-        return pd.Series(scores.tolist(), share.driver_ids, object)
+        def listed(drivers: pd.DataFrame) -> list[Row]:
+            return [rows[driver_id] for driver_id in drivers.index]
 
-    weeks: pd.Series[Any] = _weeks.get(fleet.key, lambda: pd.concat([of(one) for one in fleet_rankings(fleet)]))
-    return weeks
+        return Board(
+            ranked=listed(ranked),
+            unranked=listed(table[~has_rank]),
+            to_coach=listed(needing_coaching(table[theirs | table["score"].isna()])),
+            to_thank=listed(worth_thanking(ranked)),
+            bands=ranked["band"].value_counts(sort=False).tolist(),
+        )
+
+    return _boards.get((fleet.key, share.ranking), find)
 
 
 def fleet_hot_spots(fleet: Fleet) -> pd.DataFrame:

@@ -33,16 +33,14 @@ def keep_preloaded(store: Store, stopping: threading.Event) -> None:
 
 
 def preload(store: Store) -> None:
+    """What Fleet opens on."""
     if count_trips(store, LOCAL_MANAGER) < MIN_TRIPS:
         return
     from drivelens.services import overview
-    from drivelens.services.other_days import other_days
-    from drivelens.services.scores import EVERYTHING, fleet_scores
-    from drivelens.services.vehicles import vehicle_states
+    from drivelens.services.scores import fleet_scores
 
     fleet = fleet_scores(store, LOCAL_MANAGER)
-    other_days(store, LOCAL_MANAGER, EVERYTHING, fleet.period)
-    vehicle_states(store, LOCAL_MANAGER)
-    for figures in (overview.fleet_headlines, overview.fleet_weeks, overview.fleet_patterns, overview.fleet_hot_spots):
-        figures(fleet)
-    overview.fleet_score(fleet, overview.fleet_rankings(fleet)[0])
+    share = overview.fleet_rankings(fleet)[0]
+    overview.fleet_headlines(fleet)
+    overview.fleet_score(fleet, share)
+    overview.fleet_board(fleet, share)

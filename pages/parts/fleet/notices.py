@@ -4,16 +4,15 @@ from functools import partial
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from drivelens.scoring.display import units_of
 from drivelens.scoring.periods import Period
 from drivelens.services.devices import QUIET_DAYS
 from drivelens.services.reanalysis import outdated_trips
-from drivelens.services.review_queue import open_disputes, urgent_events
-from drivelens.services.road_names import with_streets
+from drivelens.services.review_queue import open_disputes, ready_to_list, trips_waiting, urgent_events
 from drivelens.services.scores import Fleet
-from drivelens.services.trip_lists import who_drove
-from drivelens.services.trips import Queue, TripSearch, count_trips
+from drivelens.services.trips import Queue
 from drivelens.services.vehicles import vehicle_states
 from drivelens.wording import counted
 from pages.parts.context import current_store, current_viewer
@@ -41,10 +40,7 @@ def show_collisions(fleet: Fleet) -> None:
         return
     waiting = events["verdict"] != "confirmed"
     first = events.loc[waiting.sort_values(ascending=False, kind="stable").index[:LISTED]]
-    first = with_streets(current_store(), current_viewer(), first).assign(
-        driver=who_drove(current_store(), current_viewer(), first),
-        time=first["time"].dt.tz_convert(fleet.period.zone),
-    )
+    first = ready_to_list(current_store(), current_viewer(), fleet, first)
     title = f":red[:material/car_crash: {counted(len(events), 'possible collision')}]"
     advice = "Check on the driver and the vehicle, then open it to confirm or dismiss it."
     with st.card(title, caption=advice if waiting.any() else "Confirmed by a manager", height="content"):
@@ -71,8 +67,8 @@ def warn_of_quiet(states: pd.DataFrame) -> None:
     if quiet := states["name"][states["quiet"]].map(plain).tolist():
         more = [f"{len(quiet) - NAMED_IN_WARNING:,} more"] * (len(quiet) > NAMED_IN_WARNING)
         st.warning(
-            f"**{counted(len(quiet), 'vehicle')} went quiet:** {listed(quiet[:NAMED_IN_WARNING] + more)}. Nothing has "
-            f"come for over {QUIET_DAYS} days. Check the tracker, since driving that is not logged is not scored.",
+            f"**{counted(len(quiet), 'vehicle')} went quiet:** {listed(quiet[:NAMED_IN_WARNING] + more)}. No data has "
+            f"arrived for over {QUIET_DAYS} days. Check the tracker: driving that is not recorded is not scored.",
             icon=":material/signal_disconnected:",
         )
 
@@ -80,19 +76,28 @@ def warn_of_quiet(states: pd.DataFrame) -> None:
 def show_requests(fleet: Fleet) -> None:
     store, viewer = current_store(), current_viewer()
     disputes = len(open_disputes(store, viewer, fleet))
-    requests = count_trips(store, viewer, TripSearch(queue=Queue.ASKED_TO_BE_PRIVATE))
-    if disputes or requests:
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            asked = [counted(n, name) for n, name in ((disputes, "dispute"), (requests, "privacy request")) if n]
-            st.markdown(f":material/flag: **Waiting for your answer:** {' and '.join(asked)}.", width="stretch")
+    requests = trips_waiting(store, viewer, Queue.ASKED_TO_BE_PRIVATE)
+    if asked := [counted(n, name) for n, name in ((disputes, "dispute"), (requests, "privacy request")) if n]:
+        with _to_do("flag", f"**Waiting for your answer:** {listed(asked)}."):
             if disputes:
                 link_to("review", "Answer disputes", **filters_in_address() | {"status": "disputed"})
             if requests:
                 link_to("manage", "Answer requests")
-    if doubted := count_trips(store, viewer, TripSearch(queue=Queue.MAYBE_NOT_DRIVEN)):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            words = (
-                f"**{counted(doubted, 'trip')} may not have been driven**, and will be in no score until you decide."
-            )
-            st.markdown(f":material/directions_bus: {words}", width="stretch")
+    if doubted := trips_waiting(store, viewer, Queue.MAYBE_NOT_DRIVEN):
+        words = "Walks and rides on public transport can be recorded too. Such trips are not scored until you decide."
+        with _to_do("directions_bus", f"**{counted(doubted, 'trip')} may not have been driven.** {words}"):
             link_to("manage", "Decide")
+
+
+def show_unassigned(trips: int) -> None:
+    if trips:
+        words = "Such trips count in the fleet's figures, but not in any driver's score."
+        with _to_do("person_off", f"**{counted(trips, 'trip')} with no driver.** {words}"):
+            link_to("manage", "Assign drivers")
+
+
+def _to_do(icon: str, words: str) -> DeltaGenerator:
+    """A notice, with room for the links that deal with it."""
+    row = st.container(border=True, horizontal=True, vertical_alignment="center")
+    row.markdown(f":material/{icon}: {words}", width="stretch")
+    return row

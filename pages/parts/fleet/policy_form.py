@@ -61,8 +61,8 @@ def _with_changes(value: Any, before: Any, typed: Any) -> Any:
 
 def ask(draft: Draft) -> None:
     settings, draft.problems = draft.settings, []
-    meaning = "The mean over one second. For scale, an emergency stop is about 0.8 g."
-    with st.card("Thresholds, in g", caption=meaning, height="content"):
+    meaning = "The force, in g, from which an event counts. Lower is stricter. An emergency stop is about 0.8 g."
+    with st.card("Harsh events", caption=meaning, height="content"):
         for vehicle in VEHICLE_CLASSES:
             with st.grid(len(HARSH_BEHAVIOURS), min_column_width=95, vertical_alignment="bottom"):
                 for name in HARSH_BEHAVIOURS:
@@ -73,7 +73,7 @@ def ask(draft: Draft) -> None:
             with st.card(behaviour.label, height="content"), st.grid(2, vertical_alignment="bottom"):
                 for setting in own:
                     _ask(draft, settings, setting, 5.0)
-    meaning = "Each behaviour's part in the score. Only their proportions matter."
+    meaning = "How much each behaviour counts in the score. 30 counts twice as much as 15, and 0 leaves it out."
     with st.card("Weights", caption=meaning, height="content"):
         weights = st.grid(4, min_column_width=110, vertical_alignment="bottom")
         for name, behaviour in BEHAVIOURS.items():
@@ -90,7 +90,7 @@ def ask(draft: Draft) -> None:
             zones,
             zones.index(settings["time_zone"]),
             lambda name: name or "Automatic",
-            help="Every screen shows days and times in it. Automatic takes the zone of the first trip imported.",
+            help="All dates and times are shown in this time zone. Automatic uses that of the first trip imported.",
             **_tie(draft, settings, "time_zone", "zone"),
         )
 
@@ -104,7 +104,7 @@ def _ask(draft: Draft, table: Table, setting: Setting, step: float = 1.0) -> Non
         return
     if name.endswith("_kmh"):
         units = METRIC if draft.settings["units"] == "metric" else IMPERIAL
-        title, scale = f"{title}, {units.speed_unit}", units.metres_per_s / KMH
+        title, scale = f"{title} ({units.speed_unit})", units.metres_per_s / KMH
     tie = _tie(draft, table, name, f"{name}-{title}", lambda typed: round(typed * scale, 6))  # steps add up inexactly
     shown = value if scale == 1 else round(value / scale, 1)
     st.number_input(title, value=float(shown), step=step, format="%g", help=meaning, **tie)

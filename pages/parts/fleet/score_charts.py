@@ -13,12 +13,11 @@ import streamlit as st
 from drivelens.arrays import Floats
 from drivelens.behaviours.base import PER_100_KM
 from drivelens.behaviours.registry import BEHAVIOURS, HARSH_BEHAVIOURS, LABELS
-from drivelens.scoring.display import BAND_COLOURS, method
+from drivelens.scoring.display import BAND_COLOURS
 from drivelens.scoring.formula import BAND_FROM, band_of
 from drivelens.scoring.periods import day_label
-from drivelens.scoring.policy import Policy
 from drivelens.units import KM
-from drivelens.wording import Units
+from drivelens.wording import Units, counted
 from pages.parts.charts import show_chart
 from pages.parts.text import label
 from pages.parts.theme import COLOURS, NEUTRAL, PRIMARY, rgba
@@ -51,7 +50,11 @@ def behaviour_rates(steps: pd.DataFrame, name: str, units: Units) -> Spec:
     if not behaviour.unit.timed:
         axis: Spec = {"title": {"text": f"events per 100 {units.distance_unit}"}}
         return _over_time([_bars(steps[name] * units.per_100, name, "%{y:.1f}")], axis)
-    axis = {"title": {"text": "of the time"}, "ticksuffix": "%", "range": [0, max(1, 1.1 * steps[name].max())]}
+    axis = {
+        "title": {"text": "share of driving time"},
+        "ticksuffix": "%",
+        "range": [0, max(1, 1.1 * steps[name].max())],
+    }
     return _over_time([_bars(steps[name], name, "%{y:.2f}%")], axis)
 
 
@@ -84,7 +87,7 @@ def week_grid(events: Floats, metres: Floats, units: Units) -> Spec | None:
     words = [
         [
             f"{calendar.day_name[day]} {hour}:00–{hour + HOURS_A_CELL}:00<br>"
-            f"{events[day, cell]:,.0f} in {units.distance(metres[day, cell])}"
+            f"{counted(events[day, cell], 'event')} in {units.distance(metres[day, cell])}"
             for cell, hour in enumerate(hours)
         ]
         for day in range(len(events))
@@ -130,7 +133,7 @@ def score_history(weeks: pd.DataFrame, coached: Sequence[date]) -> Spec:
         "line": {"color": PRIMARY, "width": 2},
         "marker": {"size": 10, "color": [BAND_COLOURS[band] for band in band_of(score)]},
         "text": [
-            f"Week from {day_label(day)}<br><b>{value:.0f}</b>, likely {low:.0f}–{high:.0f}"
+            f"Week from {day_label(day)}<br>Score <b>{value:.0f}</b>, likely range {low:.0f} to {high:.0f}"
             for day, (value, low, high) in zip(days, weeks[["score", "low", "high"]].to_numpy(), strict=True)
         ],
         "hoverinfo": "text",
@@ -157,11 +160,6 @@ def score_history(weeks: pd.DataFrame, coached: Sequence[date]) -> Spec:
             "showlegend": False,
         },
     }
-
-
-def show_method(policy: Policy) -> None:
-    with st.expander("How the score is worked out", icon=":material/function:"):
-        st.markdown("\n".join(f"1. {step}" for step in method(policy)))
 
 
 def _day_axis(days: Sequence[date]) -> Spec:

@@ -1,62 +1,63 @@
 """The top of the Fleet screen: headline figures, and who to talk to."""
 
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from drivelens.behaviours.base import MIN_RANKED_M
 from drivelens.behaviours.registry import BEHAVIOURS
-from drivelens.scoring import standings as ranking
 from drivelens.scoring.display import rests_on, units_of
 from drivelens.scoring.headlines import Headline, Headlines
 from drivelens.scoring.periods import DEFAULT_DAYS
 from drivelens.scoring.rankings import FULL
-from drivelens.services.overview import RankingShare, fleet_headlines, fleet_rankings, fleet_score
+from drivelens.scoring.standings import COACH_BELOW
+from drivelens.services.coaching import last_coached
+from drivelens.services.overview import Board, RankingShare, fleet_headlines, fleet_rankings, fleet_score
 from drivelens.services.review_queue import open_disputes
 from drivelens.services.scores import Fleet
 from drivelens.wording import Units, counted
 from pages.parts.context import current_store, current_viewer
 from pages.parts.filters import days_in_address, selection_in_address, wanted_choice
 from pages.parts.links import link_to, url_of
-from pages.parts.panels import rows_of, show_panel
+from pages.parts.panels import show_panel
 
 LISTED = 4
-POOLED = "Everyone's driving, scored as if one driver had done it. The riskiest count for more than in an average."
+POOLED = "It treats all the fleet's driving as one driver's, so it can be lower than the average of the drivers."
 COACHED = (
-    f"Drivers with a possible collision, a score under {ranking.COACH_BELOW}, a score that has clearly fallen, "
-    "or one that is clearly among the lowest quarter."
+    f"Drivers are listed if they had a possible collision, score under {COACH_BELOW}, have clearly got worse, "
+    "or are clearly in the riskiest quarter of the fleet."
 )
+TRENDS: dict[int, tuple[str, Any]] = {
+    -1: ("Improving", "green"),
+    0: ("No clear change", "off"),
+    1: ("Getting worse", "red"),
+}
+
+_tile = partial(st.metric, delta_arrow="off", border=True, height="stretch")
 
 
 def show_headlines(fleet: Fleet) -> None:
     figures, policy = fleet_headlines(fleet), fleet.driving.policy
-    units = units_of(policy)
-    measured = f"Counted over the {units.distance(figures.measurable_m)} in which the data could show them."
-    harsh, distance = _scaled(figures.harsh_rate, units.per_100), figures.distance_m
+    units, distance = units_of(policy), figures.distance_m
     with st.container(gap="xsmall"):
         with st.grid(3 + figures.mostly_measurable, min_column_width=150):
             if figures.mostly_measurable:
-                _tile(f"Harsh events / 100 {units.distance_unit}", harsh, "{:.1f}", "{:+.1f}", measured)
-            _tile(
-                "Time speeding", figures.speeding, "{:.1f}%", "{:+.1f} pt", BEHAVIOURS["speeding"].rule(policy, units)
-            )
-            shown = Headline(distance.value / units.metres, distance.change)
-            _tile("Distance", shown, f"{{:,.0f}} {units.distance_unit}", "{:+.0%}", None)
+                measured = units.distance(figures.measurable_m)
+                meaning = f"Harsh braking, acceleration and cornering, in the {measured} where they could be measured."
+                _show_rate(f"Harsh events per 100 {units.distance_unit}", figures.harsh_rate, meaning, units.per_100)
+            _show_rate("Time speeding", figures.speeding, BEHAVIOURS["speeding"].rule(policy, units), sign="%")
+            _tile("Distance", units.distance(distance.value), _more_or_less(distance.change), "off")
             _show_waiting(figures, len(open_disputes(current_store(), current_viewer(), fleet)))
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(_meaning_of_changes(fleet, figures), width="stretch")
+            if fleet.comparison is None or np.isnan(distance.change):
+                st.caption("There is too little earlier driving to show a change.", width="stretch")
+            else:
+                st.caption(f"Changes on this screen compare {fleet.comparison}.", width="stretch")
             link_to("trips", "See the trips", **selection_in_address())
             if figures.events:
                 link_to("review", "Review events", **selection_in_address())
-
-
-def _meaning_of_changes(fleet: Fleet, figures: Headlines) -> str:
-    if fleet.comparison is None or np.isnan(figures.distance_m.change):
-        return "There is too little earlier driving to show a change."
-    return f"Changes: {fleet.comparison.label.lower()}. A change is coloured only when it is too large to be chance."
 
 
 def pick_ranking(fleet: Fleet) -> RankingShare:
@@ -66,7 +67,7 @@ def pick_ranking(fleet: Fleet) -> RankingShare:
     if len(shares) > 1:
         drivers, key = fleet.drivers["ranking"][fleet.drivers["score"].notna()].value_counts(), f"ranking-{chosen}"
         st.segmented_control(
-            "Drivers are ranked only against those whose logs show the same things",
+            "Your drivers' devices measure different things, so they are ranked in separate lists",
             list(shares),
             default=chosen,
             required=True,
@@ -77,95 +78,85 @@ def pick_ranking(fleet: Fleet) -> RankingShare:
     return shares[chosen]
 
 
-def show_priorities(fleet: Fleet, share: RankingShare, drivers: pd.DataFrame) -> None:
+def show_priorities(fleet: Fleet, share: RankingShare, board: Board) -> None:
     """Only the cards that have something to show."""
     units, link = units_of(fleet.driving.policy), partial(url_of, "driver", **days_in_address())
-    pooled, theirs = fleet_score(fleet, share), drivers["ranking"] == share.ranking.name
-    ranked = drivers[theirs & (drivers["standing"] == ranking.RANKED)]
-    needy = ranking.needing_coaching(drivers[theirs | drivers["score"].isna()])
+    pooled = fleet_score(fleet, share)
     basis = rests_on(pooled.estimates, fleet.driving.policy)
     if not basis:
         _explain_no_score()
     elif share.ranking is not FULL:
         st.info(basis, icon=":material/speed:")
-    praised = len(ranked) > 0 and share.ranking.needs_limits
-    if not basis and needy.empty:
+    praised = len(board.ranked) > 0 and share.ranking.needs_limits
+    if not basis and not board.to_coach:
         return
     with st.grid(bool(basis) + 1 + praised, min_column_width=290):
         if basis:
             title = "Fleet score" if share.ranking is FULL else f"Fleet {share.ranking.score_label.lower()}"
-            with st.card(title, caption=f"{counted(len(ranked), 'driver')} ranked", help=f"{basis} {POOLED}"):
-                bands = ranked["band"].value_counts(sort=False).tolist()
-                show_panel("fleet.fleet_score", pooled, bands, fleet.comparison)
-        with st.card("Coach next", caption="The riskiest, and those getting worse", help=COACHED):
-            if len(needy):
-                show_panel("fleet.to_coach", rows_of(needy[:LISTED]), len(needy) - LISTED, units, link)
-            elif len(ranked):
-                st.markdown("Nobody stands out in what these logs show.")
+            likely = f"Its likely range is {pooled.estimates.score.low[0]:.0f} to {pooled.estimates.score.high[0]:.0f}."
+            caption = f"{counted(len(board.ranked), 'driver')} ranked" if board.ranked else None
+            with st.card(title, caption=caption, help=f"{basis} {POOLED} {likely}"):
+                show_panel("fleet.fleet_score", pooled, board.bands, fleet.comparison)
+        with st.card("Coach next", caption="The riskiest drivers, and those getting worse", help=COACHED):
+            if board.to_coach:
+                coached = last_coached(current_store(), current_viewer(), fleet.period.zone)
+                show_panel("fleet.to_coach", board.to_coach, LISTED, coached, link)
+            elif board.ranked:
+                st.markdown("Nobody stands out as needing coaching.")
             else:
                 _explain_no_ranks(fleet, units)
         if praised:
-            _show_praise(ranked, units, link)
+            with st.card("Worth a thank-you", caption="Drivers who have improved, or are low risk"):
+                if board.to_thank:
+                    show_panel("fleet.to_thank", board.to_thank, LISTED, units, link)
+                else:
+                    st.markdown("Nobody stands out yet.")
 
 
 def _explain_no_score() -> None:
     st.info(
-        "**There is no fleet score, because these logs show too little.** "
-        "Speed needs GPS. Harsh events need GPS with motion sensors, or a fix about every second.",
+        "**There is no fleet score, because the data shows too little.** Measuring speed needs GPS. "
+        "Measuring harsh events needs GPS with motion sensors, or a GPS position about every second.",
         icon=":material/sensors_off:",
     )
 
 
 def _explain_no_ranks(fleet: Fleet, units: Units) -> None:
     enough = units.distance(MIN_RANKED_M)
-    st.markdown(f"Nobody is ranked: that takes {enough} of a driver's own measurable driving in these days.")
+    st.markdown(f"Nobody is ranked yet. A driver needs {enough} of measured driving in the chosen days.")
     if fleet.period.days < DEFAULT_DAYS:
         link_to("fleet", "Show the last four weeks", "history")
     else:
         link_to("import", "Import more trips")
 
 
-def _show_praise(ranked: pd.DataFrame, units: Units, link: Callable[..., str]) -> None:
-    better = ranking.improved(ranked)
-    good = pd.concat([better, ranking.safest(ranked).drop(better.index, errors="ignore")])
-    with st.card("Worth a thank-you", caption="Clearly improved, or low risk"):
-        if len(good):
-            show_panel("fleet.to_thank", rows_of(good[:LISTED]), len(good) - LISTED, units, link)
-        if ranked["change"].isna().all():
-            st.caption("There is too little earlier driving to say who has improved.")
-        elif better.empty:
-            st.caption("Nobody has clearly improved.")
-
-
 def _show_waiting(figures: Headlines, disputed: int) -> None:
-    milder = figures.unreviewed - figures.pressing
-    st.metric(
+    _tile(
         "Events to review",
         f"{figures.pressing + disputed:,}",
-        f"{disputed:,} disputed" if disputed else f"and {milder:,} less serious" if milder else None,
+        f"{disputed:,} disputed"
+        if disputed
+        else "Serious ones only"
+        if figures.unreviewed > figures.pressing
+        else None,
         "orange" if disputed else "off",
-        delta_arrow="off",
-        help="Possible collisions, disputes and severe events. The others count in the score without a review.",
-        border=True,
-        height="stretch",
+        help="Possible collisions, severe events and events that a driver disputes. Milder events need no review.",
     )
 
 
-def _scaled(figure: Headline, factor: float) -> Headline:
-    return Headline(figure.value * factor, figure.change * factor, figure.trend)
+def _show_rate(name: str, rate: Headline, meaning: str | None, scale: float = 1.0, sign: str = "") -> None:
+    """The change is in words, with its figures in the help."""
+    value, earlier, later = (f"{part * scale:.1f}{sign}" for part in (rate.value, rate.later - rate.change, rate.later))
+    if np.isnan(rate.value):
+        _tile(name, "–", "Not measured", "off", help=meaning)
+    elif np.isnan(rate.change):
+        _tile(name, value, help=meaning)
+    else:
+        moved = f"It went from {earlier} to {later}. We report a change only when it is too large to be chance."
+        _tile(name, value, *TRENDS[rate.trend], help=f"{meaning} {moved}")
 
 
-def _tile(name: str, figure: Headline, shown: str, change: str, meaning: str | None) -> None:
-    known, changed = not np.isnan(figure.value), not np.isnan(figure.change)
-    delta = change.format(figure.change) if changed else None
-    level = delta is not None and not any(digit in delta for digit in "123456789")
-    st.metric(
-        name,
-        shown.format(figure.value) if known else "–",
-        "No change" if level else delta if known else "No speed in these logs",
-        "off" if not figure.trend or level else "green" if figure.trend < 0 else "red",
-        delta_arrow="auto" if changed and not level else "off",
-        help=meaning,
-        border=True,
-        height="stretch",
-    )
+def _more_or_less(change: float) -> str | None:
+    if np.isnan(change):
+        return None
+    return f"{abs(change):.0%} {'more' if change > 0 else 'less'}" if abs(change) > 0.005 else "No change"

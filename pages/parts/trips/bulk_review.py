@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from drivelens.behaviours.registry import BEHAVIOUR_OF, LABELS
+from drivelens.behaviours.registry import BEHAVIOUR_OF, LABELS, URGENT_KINDS
 from drivelens.services import Store, Viewer, reviews
 from drivelens.wording import Units, counted
 from pages.parts.actions import act, action_button, fresh
@@ -17,7 +17,7 @@ _LAST = "review-decided-together"
 
 def decided_together(head: pd.DataFrame) -> pd.DataFrame:
     """Those of a queue's events that need no answer of their own."""
-    urgent = head["kind"].isin([kind for kind, one in BEHAVIOUR_OF.items() if one.urgent])
+    urgent = head["kind"].isin(URGENT_KINDS)
     return head[~urgent & (head["verdict"] == "unreviewed")]
 
 

@@ -37,24 +37,32 @@ AROUND_EPISODE_S = 60.0
 def show_event(event: Any, period: Period) -> DeltaGenerator:
     """`event` is a row of an event table. Returns the room for buttons at its foot."""
     stored, formats = open_trip(event["trip_id"]), current_formats()
-    who = [plain(name) for name in (stored.driver or "No driver", stored.vehicle) if name]
+    who = [plain(name) for name in dict.fromkeys([stored.driver or "No driver", stored.vehicle]) if name]
     when = formats.moment(event["time"], period.zone, stored.time_zone)
     caption = " · ".join([*who, when, *["simulated"] * stored.simulated])
     title = f"{dot(COLOURS[event['kind']])} {LABELS[event['kind']]}"
     title += "" if BEHAVIOUR_OF[event["kind"]].urgent else f", {event['severity']}"
     with st.card(title, caption=caption, height="content"):
-        st.markdown(plain(BEHAVIOUR_OF[event["kind"]].describe(event, formats)))
-        if BEHAVIOUR_OF[event["kind"]].urgent:
-            _say_speeds_around(event, stored, formats)
-        _show_figures(event, stored.driver_id, period, formats)
+        with st.container():  # one element, so that the map below keeps its place and need not start again
+            _show_summary(event, stored, period, formats)
         _show_evidence(event, stored, period, formats)
         show_verdict(event["id"], after=lambda: st.query_params.update(event=str(event["id"])))
         with st.container(horizontal=True, vertical_alignment="center"):
-            link_to("trips", "Whole trip", trip=stored.id, event=int(event["id"]))
+            link_to("trips", "See the whole trip", trip=stored.id, event=int(event["id"]))
             if stored.driver_id is not None:
                 link_to("driver", plain(stored.driver), driver=stored.driver_id, **days_in_address())
             offer_correction(event)
             return st.container(horizontal_alignment="right")
+
+
+def _show_summary(event: Any, stored: StoredTrip, period: Period, formats: Formats) -> None:
+    behaviour = BEHAVIOUR_OF[event["kind"]]
+    st.markdown(plain(behaviour.describe(event, formats)))
+    if behaviour.urgent:
+        _say_speeds_around(event, stored, formats)
+    if doubt := behaviour.doubt(event):
+        st.info(doubt, icon=":material/help:")
+    _show_figures(event, stored.driver_id, period, formats)
 
 
 def _say_speeds_around(event: Any, stored: StoredTrip, formats: Formats) -> None:
@@ -110,7 +118,8 @@ def _show_evidence(event: Any, stored: StoredTrip, period: Period, formats: Form
     place = motion.latitude[rows], motion.longitude[rows]
     watched = Watched.on(stored)
     watched.add_lane(figure, clock)
-    watched.show_before(first_s)
+    with st.container():
+        watched.show_before(first_s)
     chart, where = st.columns([3, 2])
     with chart:
         show_chart(figure, f"event-trace-{event['id']}", EVIDENCE_PX + (JOLTS_PX if sensor else 0))
@@ -122,4 +131,4 @@ def _show_evidence(event: Any, stored: StoredTrip, period: Period, formats: Form
         near = events[events["peak_s"].between(first_s - around_s, last_s + around_s)]
         route = [episode_layer(motion, events), *trip_map.speed_route(motion, formats, rows)]
         layers = [*route, trip_map.event_markers(near, formats, event["id"])]
-        show_map(layers, place, f"event-map-{event['id']}", EVIDENCE_PX, drove_in_town(stored))
+        show_map(layers, place, "event-map", EVIDENCE_PX, drove_in_town(stored))

@@ -1,0 +1,63 @@
+"""The ranking, and the drivers who are not in it."""
+
+from functools import partial
+
+import streamlit as st
+
+from drivelens.scoring.display import units_of
+from drivelens.scoring.rankings import FULL, Ranking
+from drivelens.services.coaching import last_coached
+from drivelens.services.overview import Board, Row
+from drivelens.services.scores import Fleet
+from pages.parts.context import current_store, current_viewer
+from pages.parts.filters import days_in_address
+from pages.parts.links import url_of
+from pages.parts.panels import paged, show_panel
+
+PAGE_ROWS = 25
+FEW = 12  # can be read without searching
+ORDERS = ("Safest first", "Riskiest first")
+STATISTICS = (
+    "The likely range shows how far luck could have moved a score. Where two drivers' ranges overlap, their order is "
+    "uncertain. A driver whose device shows less than the others' may be ranked on a lower score."
+)
+
+
+def show_drivers(fleet: Fleet, ranking: Ranking, board: Board) -> None:
+    units, link = units_of(fleet.driving.policy), partial(url_of, "driver", **days_in_address())
+    if ranked := board.ranked:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if len(ranked) > FEW:
+                ranked = _searched(ranked, "ranked")
+                order = st.segmented_control(
+                    "Order", ORDERS, default=ORDERS[0], required=True, label_visibility="collapsed"
+                )
+                ranked = ranked if order == ORDERS[0] else ranked[::-1]
+            st.space("stretch")
+            statistics = st.toggle("Show statistics", key="ranking-statistics")
+        with paged(len(ranked), PAGE_ROWS, "ranking") as rows:
+            if not ranked:
+                st.caption("No ranked driver has that name.")
+            elif statistics:
+                st.caption(STATISTICS)
+                show_panel("fleet.statistics", ranked[rows], link)
+            else:
+                coached = last_coached(current_store(), current_viewer(), fleet.period.zone)
+                show_panel("fleet.ranking", ranked[rows], units, link, coached, ranking is FULL)
+    if unranked := board.unranked:
+        with st.card("Not ranked", caption="There is too little of their driving for a fair rank."):
+            unranked = _searched(unranked, "unranked") if len(unranked) > PAGE_ROWS else unranked
+            with paged(len(unranked), PAGE_ROWS, "apart") as rows:
+                show_panel("fleet.apart", unranked[rows], units, link)
+
+
+def _searched(drivers: list[Row], key: str) -> list[Row]:
+    text = st.text_input(
+        "Find a driver",
+        key=f"find-{key}",
+        placeholder="Find a driver",
+        label_visibility="collapsed",
+        icon=":material/search:",
+        width=260,
+    )
+    return [driver for driver in drivers if text.strip().casefold() in driver["name"].casefold()]
