@@ -31,8 +31,9 @@ PAUSE_S = (1.0, 5.0)  # between one answer and the next click: a hurried reader
 SCREEN_ADDRESSES = {screen.title: "" if name == HOME else name for name, screen in SCREENS.items()}
 SCREEN_ADDRESSES["One trip"] = "trips?trip=1"
 IDLE_PERCENT = 10
-ALL_DRAWN = """document.querySelector('[data-testid=stDeckGlJsonChart] canvas')
-    && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('.main-svg'))"""
+ALL_DRAWN = """[...document.querySelectorAll('[data-testid=stDeckGlJsonChart], [data-testid=stPlotlyChart]')]
+    .every(each => each.querySelector('canvas, .main-svg'))"""
+READING_MS = 2000  # before a click on the list of trips
 
 
 def run() -> Iterator[Result]:
@@ -91,22 +92,32 @@ def _in_chromium(server: Server, addresses: dict[str, str]) -> Iterator[Result]:
         settle(page)
         for title, address in addresses.items():
             page.goto(f"{server.url}/trips?order=longest")
-            settle(page)
+            settle(page, READING_MS)
             link = page.locator(f"a[href$='&{address.partition('?')[2]}']" if address else "a:has-text('Fleet')")
             yield _drawn(page, f"After a click in Chromium: {title}", link.click)
+            if address:
+                yield _drawn(page, f"After a click on an event: {title}", page.locator("a.line").first.click)
             page.goto("about:blank")
             yield _drawn(page, f"Loaded afresh in Chromium: {title}", partial(page.goto, f"{server.url}/{address}"))
 
 
 def _drawn(page: Page, name: str, ask: Callable[[], object]) -> Result:
-    """Until every chart and the map are there."""
-    start = time.perf_counter()
+    """Until every chart and map is there. Street tiles can come later, which only the processor time includes."""
+    start, used_s = time.perf_counter(), _processor_seconds()
     ask()
     page.wait_for_function("document.querySelector('[data-testid=stMetricValue]')")
     figures_s = time.perf_counter() - start
-    page.wait_for_function(ALL_DRAWN)
     settle(page, quiet_ms=0)
-    return Result(name, time.perf_counter() - start, note=f"headline figures after {figures_s:.2f} s")
+    page.wait_for_function(ALL_DRAWN)
+    drawn_s = time.perf_counter() - start
+    settle(page, READING_MS)
+    note = f"headline figures after {figures_s:.2f} s; {_processor_seconds() - used_s:.1f} processor seconds"
+    return Result(name, drawn_s, note=note)
+
+
+def _processor_seconds() -> float:
+    """Of the browser and the server together."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
 
 
 def _load(server: Server, fleet: str) -> Result:
