@@ -31,8 +31,8 @@ from pages.parts.jobs import show_job
 from pages.parts.layout import heading, show_folded
 from pages.parts.links import go_to, link_to
 from pages.parts.receipts import IN_PART, needs_a_look, offer_reading_again, outcome_of, show_imported, show_receipt
-from pages.parts.scripts import load_maps_and_charts_ahead
 from pages.parts.text import counted, listed, plain
+from pages.parts.trips.open_trip import prepare_trip
 from pages.parts.uploads import ask, choose_files, zone_names
 
 MAX_SHOWN = 25  # of a batch's refusals, and of its receipts
@@ -63,6 +63,14 @@ def show() -> None:
     if uploads and not busy:
         _show_uploads(uploads)
     _show_earlier({each.imported.import_id for each in uploads if each.imported}, nothing_else=not uploads)
+    if not busy and len(trips := _trips_of(uploads)) == 1:
+        prepare_trip(trips[0])
+
+
+def _trips_of(uploads: list[Upload]) -> list[int]:
+    """Those that are new or longer."""
+    imported = [upload.imported for upload in uploads if upload.imported]
+    return list({trip for each in imported for trip in (*each.new_trips, *each.extended_trips)})
 
 
 def _show_form(busy: bool) -> None:
@@ -109,13 +117,12 @@ def _choose_name(what: str, names: list[str]) -> str | None:
 def _show_uploads(uploads: list[Upload]) -> None:
     imported = [(upload, upload.imported) for upload in uploads if upload.imported]
     refused = [upload for upload in uploads if upload.refusal]
-    trips = list({trip: None for _, each in imported for trip in (*each.new_trips, *each.extended_trips)})
+    trips = _trips_of(uploads)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(_summary(uploads), anchor=False)
         if len(trips) == 1:
             if st.button("Open the trip", type="primary", icon=":material/route:"):
                 go_to("trips", trip=trips[0])
-            load_maps_and_charts_ahead()
         elif trips or any(each.known_trips for _, each in imported):
             link_to("trips", "See the trips")
         if not all(upload.to_do for upload in uploads):

@@ -7,13 +7,14 @@ from typing import Any, Literal
 import plotly.graph_objects as go
 import streamlit as st
 
+from pages.parts.context import on_a_phone
+
 _STYLE = {
     "margin": {"l": 0, "r": 0, "t": 8, "b": 0},
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": {"text": ""}},
     "paper_bgcolor": "rgba(0,0,0,0)",
     "plot_bgcolor": "rgba(0,0,0,0)",
     "barcornerradius": 3,
-    "dragmode": "zoom",
 }
 
 
@@ -28,7 +29,9 @@ def show_chart(
     A dictionary of "data" and "layout" in plotly.js's own terms is far quicker to make than a checked figure.
     """
     spec = figure if isinstance(figure, dict) else figure.to_dict()
-    styled = _Unchecked(spec | {"layout": _STYLE | {"template": template(), "height": height} | spec["layout"]})
+    dragging = False if on_a_phone() else "zoom"  # a finger that is dragged over a chart must scroll the page
+    style = _STYLE | {"template": template(), "height": height, "dragmode": dragging}
+    styled = _Unchecked(spec | {"layout": style | spec["layout"]})
     return st.plotly_chart(
         styled, key=key, height=height, on_select=on_select, selection_mode="points", config={"displayModeBar": False}
     )

@@ -1,5 +1,7 @@
 """What every page works with. Ask again in each fragment and callback: access can end between two clicks."""
 
+import streamlit as st
+
 from drivelens.scoring import Policy
 from drivelens.services import NotAllowed, Store, Viewer, open_store, policies
 from drivelens.serving.identity import viewer_of_session
@@ -18,3 +20,8 @@ def current_viewer() -> Viewer:
 
 def current_policy() -> Policy:
     return policies.current_policy(current_store())
+
+
+def on_a_phone() -> bool:
+    """By the browser's name, since the server is never told the size of the screen."""
+    return "Mobi" in st.context.headers.get("User-Agent", "")

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from drivelens.arrays import Floats, Ints, runs
 from drivelens.geodesy import EARTH_RADIUS_M, to_local, wrap
+from pages.parts.context import on_a_phone
 from pages.parts.streets import layers_under, lettering, map_style, streets_footer
 from pages.parts.text import WORD_JOINER
 from pages.parts.theme import PRIMARY, channels
@@ -191,7 +192,7 @@ def view_of(latitudes: ArrayLike, longitudes: ArrayLike, height_px: int) -> dict
     x, y = np.radians(longitude), np.arcsinh(np.tan(np.radians(latitude.clip(-85, 85))))  # Mercator's, as the map is
     middle_x, middle_y = (x.min() + x.max()) / 2, (y.min() + y.max()) / 2
     least_height = SMALLEST_VIEW_M / EARTH_RADIUS_M * np.cosh(middle_y)
-    width_px = 320 if "Mobi" in st.context.headers.get("User-Agent", "") else 560  # the server is never told
+    width_px = 320 if on_a_phone() else 560
     per_px = 1.2 * max(np.ptp(x) / width_px, max(np.ptp(y), least_height) / height_px)
     return {
         "latitude": float(np.degrees(np.arctan(np.sinh(middle_y)))),

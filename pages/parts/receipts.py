@@ -104,9 +104,8 @@ def _first_trip_lines(import_id: int | None, dated: bool) -> list[str]:
 def show_receipt(receipt: Receipt, import_id: int | None) -> None:
     facts = {"First trip": lines} if (lines := _first_trip_lines(import_id, not receipt.date_assumed)) else {}
     facts |= {
-        "Format": [receipt.format, counted(receipt.rows, "row")],
+        "File": [receipt.format, counted(receipt.rows, "row"), f"Time zone: {receipt.time_zone}"],
         "Units": [f"{quantity.capitalize()} in {unit}" for quantity, unit in receipt.units.items()],
-        "Time zone": [_sentence(receipt.time_zone)],
         "Readings": [_sentence(f"{sensor}: {_rate(hz)}") for sensor, hz in receipt.sample_rate_hz.items()],
         "Rows left out": [_sentence(f"{reason}: {rows:,}") for reason, rows in receipt.dropped.items() if rows],
     }
@@ -122,4 +121,4 @@ def _sentence(text: str) -> str:
 
 
 def _rate(hz: float) -> str:
-    return f"{hz:.3g} a second" if hz > 0.9 else f"every {1 / hz:,.0f} s"
+    return f"{hz:.0f} a second" if hz > 0.9 else f"every {1 / hz:,.0f} s"

@@ -40,6 +40,11 @@ def test_the_forces_are_drawn_only_when_asked_for():
     assert charts(screen)[1]["data"][0]["type"] == "heatmap"
 
 
+def test_no_points_lost_to_speeding_does_not_read_as_lawful_where_no_limit_was_checked():
+    (points,) = (markup for markup in page_of(with_a_harsh_brake()).drawn if "end points" in markup)
+    assert "Speed limits were not checked" in points
+
+
 def test_what_a_sparse_log_cannot_show_is_said_and_not_scored_clean():
     screen = page_of(with_a_harsh_brake(device=replace(TRACKER, fix_interval_s=10)))
     assert "Not measurable: harsh braking" in screen.text

@@ -259,6 +259,6 @@ def test_a_doubted_trip_waits_outside_every_score_until_a_manager_decides(store)
     assert trip_scores(store, LOCAL_MANAGER)["doubted"].tolist() == [True, False]
     assert fleet_scores(store, LOCAL_MANAGER).drivers["score"][1] == 100
     assert "1 trip may not have been driven" in Screen("fleet").text
-    assert "May not be driven" in Screen("trips").text
+    assert "May not have been driven" in Screen("trips").text
     Screen("trips", trip=str(train)).press("It was driven")
     assert fleet_scores(store, LOCAL_MANAGER).drivers["score"][1] < 75

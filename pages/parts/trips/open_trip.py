@@ -4,14 +4,17 @@ All viewers share these caches, which are reached only once `load_trip` has chec
 samples alone, so they outlast a review, a new policy or an import.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
 from drivelens.analysis import Motion
+from drivelens.errors import DriveLensError
 from drivelens.recording import Trip
 from drivelens.services.trips import StoredTrip, TripSamples, load_trip, read_trip
 from pages.parts.context import current_store, current_viewer
+from pages.parts.scripts import load_maps_and_charts_ahead
 
 
 def open_trip(trip_id: int) -> StoredTrip:
@@ -20,6 +23,13 @@ def open_trip(trip_id: int) -> StoredTrip:
 
 def motion_of(stored: StoredTrip) -> Motion:
     return _motion(stored.places, stored)
+
+
+def prepare_trip(trip_id: int) -> None:
+    """Does the slow part of opening it, while the viewer reads the screen that leads there. Call it last."""
+    load_maps_and_charts_ahead()
+    with suppress(DriveLensError):  # the trip's own page says what is wrong
+        motion_of(open_trip(trip_id))
 
 
 @st.cache_resource(max_entries=2, ttl=600, show_spinner=False)  # few, since each holds all of a trip's samples

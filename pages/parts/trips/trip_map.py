@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from drivelens.analysis import MANEUVERS, Motion
-from drivelens.arrays import Floats, runs
+from drivelens.arrays import Floats, Ints, runs
 from drivelens.spans import Span, classes_at
 from pages.parts.formats import Formats
 from pages.parts.maps import Layer, marker_layer, route_layer, text_layer
@@ -67,17 +67,25 @@ def event_markers(events: pd.DataFrame, formats: Formats, chosen_id: int | None 
     )
 
 
-def landmarks(motion: Motion) -> list[Layer]:
-    """Where the trip starts and ends, and where the phone was handled."""
-    ends, handled = np.flatnonzero(np.isfinite(motion.latitude))[[0, -1]], runs(motion.handled)[0]
-    names = [
-        text_layer(motion.latitude[[row]], motion.longitude[[row]], [name], (0, below_px))
-        for row, name, below_px in zip(ends, ("Start", "End"), (16, -16), strict=True)
-    ]
-    rows = np.r_[ends, handled]
+def landmarks(motion: Motion) -> Layer:
+    """Dots where the trip starts and ends, and where the phone was handled."""
+    handled = runs(motion.handled)[0]
+    rows = np.r_[_ends(motion), handled]
     colours = [INK, INK, *[COLOURS["attention"]] * len(handled)]
     tooltips = ["Start", "End", *["Phone handled"] * len(handled)]
-    return [*names, marker_layer(motion.latitude[rows], motion.longitude[rows], colours, tooltips, radius_px=5)]
+    return marker_layer(motion.latitude[rows], motion.longitude[rows], colours, tooltips, radius_px=5)
+
+
+def end_labels(motion: Motion) -> list[Layer]:
+    """One below its dot and one above, so that both can be read on a round trip."""
+    return [
+        text_layer(motion.latitude[[row]], motion.longitude[[row]], [name], (0, below_px))
+        for row, name, below_px in zip(_ends(motion), ("Start", "End"), (16, -16), strict=True)
+    ]
+
+
+def _ends(motion: Motion) -> Ints:
+    return np.flatnonzero(np.isfinite(motion.latitude))[[0, -1]]
 
 
 def _whole_route(motion: Motion) -> Layer:

@@ -80,7 +80,8 @@ def _cause(motion: Motion) -> str:
 
 def show_points(breakdown: TripScore) -> None:
     with st.card("Where the points went", caption="A trip starts at 100 points. Harder events cost more."):
-        show_panel("trips.points_lost", list(filter(current_policy().weight, ON_TRIPS)), breakdown.points_lost)
+        weighed = list(filter(current_policy().weight, ON_TRIPS))
+        show_panel("trips.points_lost", weighed, breakdown.points_lost, breakdown.limit_checked > 0)
         st.caption("A short trip is scored as if it were longer, so that one hard brake cannot ruin its score.")
 
 

@@ -21,7 +21,7 @@ from drivelens.services.trips import StoredTrip
 from drivelens.spans import Span
 from pages.parts.attention.on_trip import Watched
 from pages.parts.charts import show_chart
-from pages.parts.context import current_policy, current_store, current_viewer
+from pages.parts.context import current_policy, current_store, current_viewer, on_a_phone
 from pages.parts.errors import show_error
 from pages.parts.filters import filters_in_address
 from pages.parts.fleet.notices import show_outdated
@@ -202,10 +202,11 @@ def _show_map(view: _View, mode: str) -> None:
         route = [episode_layer(motion, view.events), *trip_map.speed_route(motion, view.formats, rows)]
     else:
         route = trip_map.maneuver_route(motion, view.stored.maneuvers, rows)
-    marks = trip_map.landmarks(motion)
+    marks = [trip_map.landmarks(motion)]
     if mode == "Speed" or view.chosen is not None:  # events would cover the turns and stops that they lie on
         marks.append(trip_map.event_markers(view.events, view.formats, view.chosen_id))
-    show_map([*route, *marks], view.in_view(), f"trip-map-{view.stored.id}", MAP_HEIGHT_PX, simulated, _focus)
+    layers = [*route, *marks, *trip_map.end_labels(motion)]
+    show_map(layers, view.in_view(), f"trip-map-{view.stored.id}", MAP_HEIGHT_PX, simulated, _focus)
 
 
 def _show_events(view: _View, limits: trip_charts.Limits) -> None:
@@ -254,11 +255,11 @@ def _show_timeline(view: _View, limits: trip_charts.Limits) -> None:
         if marks:
             _focus(int(marks[0][0]))
 
-    with st.card(
-        "Over time",
-        caption="Drag across the chart to zoom in, and double-click to zoom out. Dotted lines are the policy's limits.",
-    ):
-        show_chart(figure, key, height=420 if view.motion.dense else 240, on_select=focus_on_click)
+    caption, on_select = "Dotted lines are the policy's limits.", None
+    if not on_a_phone():  # Streamlit lets a chart that takes clicks also take the swipes that should scroll
+        caption, on_select = f"Drag to zoom in, and double-click to zoom out. {caption}", focus_on_click
+    with st.card("Over time", caption=caption):
+        show_chart(figure, key, 420 if view.motion.dense else 240, on_select or "ignore")
         view.watched.show_legend()
         if maneuvers:
             st.markdown(f":small[**Maneuvers** &nbsp; {trip_map.maneuver_legend(maneuvers, view.motion)}]")
