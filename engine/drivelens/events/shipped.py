@@ -21,25 +21,18 @@ from drivelens.progress import Progress, part_of
 from drivelens.scoring import Policy
 from drivelens.simulate import Drive, random_drive
 from drivelens.simulate.reckless import reckless_drive
+from drivelens.simulate.unseen_drives import SPLIT, unseen_drives
 from drivelens.spans import Span
 
 TRAINING_SEEDS = range(400)
 RECKLESS_SEEDS = range(5_000, 5_080)
 FILTER_SEEDS = range(10_000, 10_060)
-TEST_SEEDS = range(20_000, 20_090)
 COMPARED_DRIVES = 32
 CONFIDENCE_GRID = (0.5, 0.7, 0.8, 0.85, 0.9, 0.95)
-TEST_MOUNTS = ("upright", "flat", "tilted")
-TEST_DEVICES = {
-    "All sensors": {"gps": True, "accel": True, "gyro": True},
-    "No gyroscope": {"gps": True, "accel": True, "gyro": False},
-    "No GPS": {"gps": False, "accel": True, "gyro": True},
-    "GPS only": {"gps": True, "accel": False, "gyro": False, "mag": False},
-}
 BASELINE = "The threshold alone"
 LIMITS = [
     "It learned from simulated drives only.",
-    "It confirms or rejects what passes the policy's threshold, and never adds an event.",
+    "It only confirms or rejects events that pass the policy's threshold. It never adds one.",
     "An event whose peak is within a few percent of the threshold may fall on either side of it.",
     "With GPS alone at one fix a second, short events read weaker than they were, and most swerves do not show.",
     "The real drives are gentle, so they test it at 0.15 g and not at the default thresholds.",
@@ -57,7 +50,8 @@ def build(name: str, real_data: Path | None, progress: Progress) -> ModelFile:
     card = Card(
         family="events",
         title="Harsh events",
-        method="XGBoost on vehicle-frame motion 3 s back and ahead, with a consecutive-sample filter (Campos 2017).",
+        method="Boosted trees (XGBoost) judge each moment by how the vehicle moved in the 3 s before and after it, "
+        "following Campos (2017).",
         source="simulated",
         data=f"{len(trips)} simulated drives, each with its own driver, road, vehicle, device and mount.",
         limits=LIMITS,
@@ -99,17 +93,17 @@ def _findings(model: EventModel, trip: LabelledTrip, threshold_g: float) -> Find
 
 
 def _on_simulated_drives(model: EventModel) -> Iterator[Evaluation]:
-    split = f"{len(TEST_SEEDS)} unseen drivers, with the phone {', '.join(TEST_MOUNTS)}"
     default_g = Policy().threshold_g("braking", "car")
-    for title, device in TEST_DEVICES.items():
-        drives = [random_drive(seed, mount=TEST_MOUNTS[seed % len(TEST_MOUNTS)], **device) for seed in TEST_SEEDS]
+    for index, (title, drives) in enumerate(unseen_drives()):
         for threshold_g in LOWEST_THRESHOLD_G, default_g:
             trips = [trip for drive in drives for trip in labelled_trips_of(drive.labelled_with_events(threshold_g))]
             findings = [_findings(model, _where_measurable(trip), threshold_g) for trip in trips]
-            yield evaluation_of(findings, f"{title}, {threshold_g:g} g", "simulated", split, BASELINE)
-            if title == "All sensors" and threshold_g == LOWEST_THRESHOLD_G:
+            yield evaluation_of(findings, f"{title}: events over {threshold_g:g} g", "simulated", SPLIT, BASELINE)
+            if index == 0 and threshold_g == LOWEST_THRESHOLD_G:
                 labelled = [replace(one, model=model.label(one.trip.motion)) for one in findings]
-                yield evaluation_of(labelled, "Per sample", "simulated", split, BASELINE, by_event=False)
+                yield evaluation_of(
+                    labelled, f"{title}: each sample's label", "simulated", SPLIT, BASELINE, by_event=False
+                )
 
 
 def _on_real_drives(model: EventModel, real_data: Path) -> Evaluation:
@@ -118,8 +112,8 @@ def _on_real_drives(model: EventModel, real_data: Path) -> Evaluation:
         trip = LabelledTrip(motion, tuple(threshold_events(truth, LOWEST_THRESHOLD_G)))
         found = _findings(model, trip, LOWEST_THRESHOLD_G)
         findings.append(Findings(trip, _checkable(truth, found.model), _checkable(truth, found.baseline)))
-    split = f"{len(findings)} public drives, against the vehicle's own sensors"
-    return evaluation_of(findings, f"Real drives, {LOWEST_THRESHOLD_G:g} g", "real", split, BASELINE)
+    split = f"{len(findings)} public drives, checked against the vehicle's own sensors"
+    return evaluation_of(findings, f"Real drives: events over {LOWEST_THRESHOLD_G:g} g", "real", split, BASELINE)
 
 
 def _checkable(truth: Motion, spans: Iterable[Span]) -> list[Span]:

@@ -32,13 +32,13 @@ from drivelens.maneuvers.window_training import scaling_of, train_autoencoder, t
 from drivelens.maneuvers.windows import FIVE_SIGNALS, PAPER_SIGNALS, RANGES
 from drivelens.progress import Progress
 
-AUTOENCODER, NOTHING = "denoising autoencoder", "nothing"
+AUTOENCODER, NOTHING = "Denoising autoencoder", "Nothing"
 WINDOW_CNN, CONTINUOUS_CNN, THRESHOLDS = "window CNN", "continuous CNN", "thresholds"
 RIVALS = {
-    "backpropagation network": partial(MLPClassifier, max_iter=60, random_state=0),
-    "SVM": partial(SVC, C=10),
-    "k-NN": partial(KNeighborsClassifier, 3),
-    "random forest": partial(RandomForestClassifier, 60, random_state=0),
+    "Backpropagation network": partial(MLPClassifier, max_iter=60, random_state=0),
+    "Support vector machine": partial(SVC, C=10),
+    "Nearest neighbours": partial(KNeighborsClassifier, 3),
+    "Random forest": partial(RandomForestClassifier, 60, random_state=0),
     "XGBoost": partial(XGBClassifier, n_estimators=30, max_depth=4, max_bin=32, n_jobs=1),
 }
 RIVAL_STRIDE = 10  # rivals see every tenth sample: neighbouring ones say the same, and would only slow them
@@ -52,22 +52,22 @@ class Recipe:
 
 
 SENSOR_SETS = {
-    "accelerometer": ("accel_left", "accel_forward", "shake"),
-    "gyroscope": ("yaw_rate",),
-    "magnetometer": ("mag_forward",),
-    "the paper's three": PAPER_SIGNALS,
-    "those three, speed and forward acceleration": FIVE_SIGNALS,
+    "Accelerometer": ("accel_left", "accel_forward", "shake"),
+    "Gyroscope": ("yaw_rate",),
+    "Magnetometer": ("mag_forward",),
+    "One axis of each, as in the paper": PAPER_SIGNALS,
+    "The same, plus speed and braking": FIVE_SIGNALS,
 }
 PLANS = {
-    "Network": {
-        "continuous CNN": Recipe(CONTINUOUS_CNN),
-        "autoencoder and CNN, five channels": Recipe(),
-        "autoencoder and CNN, the paper's three": Recipe(signals=PAPER_SIGNALS),
-        "thresholds": Recipe(THRESHOLDS),
+    "Our network or the paper's?": {
+        "DriveLens's network": Recipe(CONTINUOUS_CNN),
+        "The paper's, plus speed and braking": Recipe(),
+        "The paper's network": Recipe(signals=PAPER_SIGNALS),
+        "Fixed rules": Recipe(THRESHOLDS),
     },
-    "Sensor set": {name: Recipe(signals=signals, reducer=NOTHING) for name, signals in SENSOR_SETS.items()},
-    "Before the CNN": {name: Recipe(reducer=name) for name in (AUTOENCODER, *REDUCERS, NOTHING)},
-    "Classifier": {"autoencoder and CNN": Recipe()} | {name: Recipe(name) for name in RIVALS},
+    "Which sensors matter?": {name: Recipe(signals=signals, reducer=NOTHING) for name, signals in SENSOR_SETS.items()},
+    "What best compresses the signals?": {name: Recipe(reducer=name) for name in (AUTOENCODER, *REDUCERS, NOTHING)},
+    "Which classifier is best?": {"The paper's network": Recipe()} | {name: Recipe(name) for name in RIVALS},
 }
 
 
@@ -95,7 +95,8 @@ def compare_recipes(trips: Sequence[LabelledTrip], source: Source, progress: Pro
             confusion = Confusion.of_indices(test.classes, guesses, MANEUVERS)
         return Outcome({RECOGNITION_RATE: recognition_rate(confusion), "kappa": confusion.kappa}, curve)
 
-    return run_comparisons(PLANS, trial, source, f"1 of {split}, {len(test.classes):,} maneuvers", progress)
+    tested = f"Tested on the {len(test.classes):,} maneuvers in one of {split}"
+    return run_comparisons(PLANS, trial, source, tested, progress)
 
 
 def _by_network(recipe: Recipe, train: Array, classes: Ints, test: Array) -> tuple[Ints, LossCurve | None]:

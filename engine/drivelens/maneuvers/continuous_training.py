@@ -1,7 +1,7 @@
 """Trains the continuous network. Importing this module imports JAX."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jax.numpy as jnp
 import numpy as np
@@ -13,6 +13,7 @@ from drivelens.learning.layers import Array, Weights, log_softmax
 from drivelens.learning.training import Examples, Schedule, train_network
 from drivelens.maneuvers.channels import OTHER_SIDE, channels_of, has_both_sides, mirrored, row_times
 from drivelens.maneuvers.examples import classes_in
+from drivelens.maneuvers.gps_only import unsmoothed
 from drivelens.maneuvers.networks import CONTEXT_ROWS, continuous_logits, new_continuous
 from drivelens.maneuvers.planting import with_planted_lane_changes
 from drivelens.maneuvers.recognition import LANE_CHANGES, Recognizer, with_context
@@ -36,22 +37,34 @@ class Effort:
 FROM_MANY = Effort(10_000, 0.004, 0.8)  # for a hundred hours of driving
 FROM_FEW = Effort(1_500, 0.004, 0.5)
 ADAPTING = Effort(60, 0.0005, 0.25)  # longer or harder, it learns a few dozen labels by heart
-WITH_PLANTED = Effort(150, 0.0005, 0.4, min_epochs=1)
+WITH_PLANTED = Effort(250, 0.0005, 0.4, min_epochs=1)
 
 
 def adapt(
     trips: Sequence[LabelledTrip], weights: Weights, progress: Progress = quietly
 ) -> tuple[Recognizer, LossCurve]:
     """Trains on from weights that already know driving, so that a few dozen labels are enough."""
+    trips = _as_seen(trips)
     copies = min(int(COPIED_S / sum(np.ptp(trip.motion.time) for trip in trips)), MOST_COPIES)
     gps_only = all(trip.motion.sensors == {"gps"} for trip in trips)  # motion sensors would tell a planted one apart
     if gps_only and copies > 1 and set(LANE_CHANGES) <= set(classes_in(trips)):
-        return train_continuous(with_planted_lane_changes(trips, copies), WITH_PLANTED, weights, progress)
-    return train_continuous(trips, ADAPTING, weights, progress)
+        return _train(with_planted_lane_changes(trips, copies), WITH_PLANTED, weights, progress)
+    return _train(trips, ADAPTING, weights, progress)
 
 
 def train_continuous(
-    trips: Sequence[LabelledTrip], effort: Effort, start_from: Weights | None = None, progress: Progress = quietly
+    trips: Sequence[LabelledTrip], effort: Effort, progress: Progress = quietly
+) -> tuple[Recognizer, LossCurve]:
+    """Trains a new network from nothing."""
+    return _train(_as_seen(trips), effort, new_continuous(np.random.default_rng(0)), progress)
+
+
+def _as_seen(trips: Sequence[LabelledTrip]) -> list[LabelledTrip]:
+    return [replace(trip, motion=unsmoothed(trip.motion)) for trip in trips]
+
+
+def _train(
+    trips: Sequence[LabelledTrip], effort: Effort, weights: Weights, progress: Progress
 ) -> tuple[Recognizer, LossCurve]:
     classes = classes_in(trips)
     untaught = np.where([kind in classes for kind in MANEUVERS], 0, -1e4).astype(np.float32)
@@ -68,7 +81,6 @@ def train_continuous(
         pieces = [np.concatenate(both) for both in zip(pieces, mirror, strict=True)]
     epochs = max(round(effort.steps / max(len(pieces[0]) // BATCH_PIECES, 1)), effort.min_epochs)
     schedule = Schedule(epochs, BATCH_PIECES, effort.learning_rate, weight_decay=0.02, cosine_decay=True)
-    weights = start_from or new_continuous(np.random.default_rng(0))
     weights, curve = train_network(weights, loss, pieces, None, schedule, progress)
     return Recognizer(weights, classes), curve
 

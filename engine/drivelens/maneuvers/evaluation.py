@@ -11,7 +11,7 @@ from drivelens.maneuvers.examples import classes_in, middles
 from drivelens.motion.maneuver_rules import maneuvers_by_thresholds
 from drivelens.spans import Span
 
-BASELINE = "Thresholds on speed, turning angle and sideways shift"
+BASELINE = "Fixed rules for speed, turning angle and sideways shift"
 RECOGNITION_RATE = "mean recognition rate"
 
 Found = Sequence[list[Span]]  # by trip
@@ -47,14 +47,14 @@ def per_event(
 
 def evaluations_of(trips: Sequence[LabelledTrip], found: Found, source: Source, split: str) -> list[Evaluation]:
     moments = {
-        "Each maneuver at its middle, as in the paper": middles(trips).times,
+        "The middle of each maneuver, as in the paper": middles(trips).times,
         "Every half second": [row_times(trip.motion) for trip in trips],
     }
     ruled = by_thresholds(trips)
-    evaluations = [per_event(trips, found, ruled, "Whole maneuvers in continuous driving", source, split)]
+    evaluations = [per_event(trips, found, ruled, "Whole maneuvers", source, split)]
     for title, times in moments.items():
         model, baseline = (at_moments(trips, spans, times, classes_in(trips)) for spans in (found, ruled))
-        rates = {"Model": recognition_rate(model), "Thresholds": recognition_rate(baseline)}
+        rates = {"Model": recognition_rate(model), "Fixed rules": recognition_rate(baseline)}
         evaluations.append(
             Evaluation(
                 title=title,

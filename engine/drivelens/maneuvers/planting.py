@@ -10,6 +10,7 @@ import numpy as np
 
 from drivelens.analysis import MANEUVERS
 from drivelens.learning.labelled_trips import LabelledTrip
+from drivelens.maneuvers.gps_only import OPEN_ROAD_SPEED
 from drivelens.motion.maneuver_rules import lane_shift_m
 from drivelens.motion.signals import STEP_S, samples_in
 from drivelens.spans import Span
@@ -17,7 +18,6 @@ from drivelens.spans import Span
 SIGN_OF = {"lane_left": 1, "lane_right": -1}
 EVERY_S = 25.0
 ROOM_S = 8.0  # either side of a planted one, in which it lies and no other maneuver's middle may
-SLOWEST = 12.0  # m/s; any slower, and the turning would have to bend the route
 WIDTH_M = (2.3, 3.9)  # receivers smooth some of a lane's width away
 USUAL_SPREAD_S = 1.5  # of the bell that the sideways speed follows
 LAGS_S = np.arange(-3, 3.01, 0.25)
@@ -48,7 +48,7 @@ def _lag_s(trips: Sequence[LabelledTrip]) -> float:
 def _planted(trip: LabelledTrip, lag_s: float, length_s: float, rng: np.random.Generator) -> LabelledTrip:
     motion, room = trip.motion, samples_in(ROOM_S)
     labels = [label for label in trip.labels if label.kind != MANEUVERS[0]]
-    free = (motion.speed > SLOWEST) & np.isfinite(motion.accel_left)
+    free = (motion.speed > OPEN_ROAD_SPEED) & np.isfinite(motion.accel_left)
     free[:room] = free[-room:] = False
     for label in labels:
         reach_s = max(ROOM_S, (label.end_s - label.start_s + length_s) / 2)
@@ -67,6 +67,6 @@ def _planted(trip: LabelledTrip, lag_s: float, length_s: float, rng: np.random.G
     moved = replace(
         motion,
         accel_left=motion.accel_left + left,
-        yaw_rate=motion.yaw_rate + left / np.fmax(motion.speed, SLOWEST),
+        yaw_rate=motion.yaw_rate + left / np.fmax(motion.speed, OPEN_ROAD_SPEED),
     )
     return replace(trip, motion=moved, labels=tuple(labels))

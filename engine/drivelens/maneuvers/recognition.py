@@ -22,6 +22,7 @@ from drivelens.maneuvers.channels import (
     row_times,
 )
 from drivelens.maneuvers.decoding import decode_rows
+from drivelens.maneuvers.gps_only import unsmoothed, with_speed_habit
 from drivelens.maneuvers.networks import CONTEXT_ROWS, continuous_logits, encode, scaled, window_logits
 from drivelens.maneuvers.windows import windows_at
 from drivelens.motion.maneuver_rules import maneuvers_by_definition
@@ -79,6 +80,7 @@ class Recognizer:
         if not motion.dense or len(motion.time) < SAMPLES_PER_ROW:
             return []
         probabilities = uniform_filter1d(self.probabilities(motion), SMOOTHING_ROWS, axis=0, mode="nearest")
+        probabilities = with_speed_habit(probabilities, motion)
         classes = decode_rows(probabilities, {"start", "stop", "stationary"} <= set(self.classes))
         moments, rows = row_times(motion), np.arange(len(classes))
         spans = spans_of(moments, classes, MANEUVERS, probabilities[rows, classes])
@@ -94,7 +96,7 @@ class Recognizer:
 
     def _continuous_logits(self, motion: Motion) -> Array:
         """The mean with what it makes of the mirror image, which steadies it and treats left and right alike."""
-        channels = with_context(channels_of(motion))
+        channels = with_context(channels_of(unsmoothed(motion)))
         logits = self._slid_along(channels)
         if not has_both_sides(self.classes):
             return logits

@@ -53,7 +53,7 @@ def _best_directions(wanted: Array, unwanted: Array, count: int) -> Reduce:
     return lambda windows: windows @ directions * np.sqrt(len(wanted))
 
 
-REDUCERS = {"PCA": pca, "LDA": lda, "kernel PCA": kernel_pca, "LPP": lpp}
+REDUCERS = {"PCA": pca, "LDA": lda, "Kernel PCA": kernel_pca, "LPP": lpp}
 
 
 def reduced(name: str, train: Array, classes: Ints, test: Array) -> list[Array]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,25 +24,18 @@ from drivelens.maneuvers.windows import PAPER_SIGNALS
 from drivelens.motion.maneuver_rules import maneuvers_by_definition
 from drivelens.progress import Progress, part_of
 from drivelens.simulate import Drive, random_drive
+from drivelens.simulate.unseen_drives import SEEDS, SPLIT, unseen_drives
 from drivelens.spans import Span
 
 TRAINING_SEEDS = range(800)
-TEST_SEEDS = range(20_000, 20_090)
 COMPARED_DRIVES = 100
 AUTOENCODER_TEST_DRIVES = 20
-TEST_MOUNTS = ("upright", "flat", "tilted")
-TEST_DEVICES: dict[str, dict[str, Any]] = {
-    "All sensors": {"gps": True, "accel": True, "gyro": True},
-    "No gyroscope": {"gps": True, "accel": True, "gyro": False},
-    "No GPS": {"gps": False, "accel": True, "gyro": True},
-    "GPS only": {"gps": True, "accel": False, "gyro": False, "mag": False, "fix_interval_s": 1},
-}
 LIMITS = [
     "It learned from simulated drives only.",
-    "Lane changes are its weakest class. From GPS alone it shows only clear ones from 70 km/h, and so misses most. "
-    "On real motorways about four in ten of those that it shows are wrong.",
-    "A turn is a change of direction, not a junction: a hairpin counts, and a roundabout is read by its main arc.",
-    "Receivers report a crawl as standing still, so creeping up a queue can read as a stop and a start.",
+    "Lane changes are the hardest to find. From GPS alone it shows only clear ones, at 70 km/h or more. It misses "
+    "many, and some that it shows never happened, so screens call them possible lane changes.",
+    "Any sharp change of direction is a turn, so a hairpin bend or a roundabout counts as one.",
+    "GPS reports a crawl as standing still, so creeping along in a queue can show as a stop and a start.",
     "Logs with fixes more than 3.5 s apart and no motion sensors show no maneuvers.",
 ]
 
@@ -60,14 +52,14 @@ def build(name: str, real_data: Path | None, progress: Progress) -> ModelFile:
     card = Card(
         family="maneuvers",
         title="Maneuvers",
-        method="A 1D CNN that slides along the vehicle's motion, 14 s back and ahead (after Yang, Fan and Peng). "
-        "Where the log has GPS, it finds only lane changes, and the definitions find starts, stops and turns.",
+        method="A convolutional network (after Yang, Fan and Peng) names each half second from the 14 s before and "
+        "after it. In a log with GPS it finds only the lane changes, and rules find the starts, stops and turns.",
         source="simulated",
         data=f"{len(trips)} simulated drives, each with its own driver, road, vehicle, device and mount.",
         limits=LIMITS,
         rebuild=f"drivelens rebuild {name} --real-data FOLDER",
         evaluations=[*real, *_on_simulated_drives(recognizer)],
-        losses={"continuous CNN": curve},
+        losses={"Network": curve},
     )
     card.comparisons = compare_recipes(
         _with_phones(TRAINING_SEEDS[:COMPARED_DRIVES]), "simulated", part_of(progress, 0.65, 1)
@@ -80,22 +72,24 @@ def _autoencoder(name: str, progress: Progress) -> ModelFile:
     trips = _with_phones(TRAINING_SEEDS[:COMPARED_DRIVES])
     trained = train_autoencoder(training_moments(trips).windows(PAPER_SIGNALS), progress)
     weights: Weights = {key: array.astype(np.float16) for key, array in trained.items()}
-    windows = middles(_with_phones(TEST_SEEDS[:AUTOENCODER_TEST_DRIVES])).windows(PAPER_SIGNALS)
-    outputs = zip(("Masked", "Restored"), mask_and_restore(weights, windows), strict=True)
+    windows = middles(_with_phones(SEEDS[:AUTOENCODER_TEST_DRIVES])).windows(PAPER_SIGNALS)
+    outputs = zip(("With holes", "Restored"), mask_and_restore(weights, windows), strict=True)
+    names = "Sideways acceleration", "Turning rate", "Magnetic field"
     errors = Evaluation(
-        title="Root mean square error, in percent of each signal's range",
+        title="How far the restored signals are from the measured ones",
         source="simulated",
-        split=f"{len(windows):,} maneuvers of {AUTOENCODER_TEST_DRIVES} unseen drivers",
-        baseline="The masked window as it is",
+        split=f"Root mean square error, in percent of each signal's range, on {len(windows):,} maneuvers of "
+        f"{AUTOENCODER_TEST_DRIVES} drivers that it did not learn from",
+        baseline="The signal with its holes left in",
         figures={
-            title: dict(zip(PAPER_SIGNALS, (100 * np.mean((each - windows) ** 2, (0, 1)) ** 0.5).tolist(), strict=True))
+            title: dict(zip(names, (100 * np.mean((each - windows) ** 2, (0, 1)) ** 0.5).tolist(), strict=True))
             for title, each in outputs
         },
     )
     card = Card(
         family="maneuvers",
         title="Denoising autoencoder",
-        method="250-200-250 for each of the paper's three channels, trained to restore masked samples.",
+        method="For each of the paper's three signals, it squeezes 250 samples into 200 numbers and restores them.",
         source="simulated",
         data=f"{len(trips)} simulated drives with phones.",
         rebuild=f"drivelens rebuild {name}",
@@ -117,10 +111,9 @@ def _found(recognizer: Recognizer, trips: Iterable[LabelledTrip]) -> list[list[S
 
 
 def _on_simulated_drives(recognizer: Recognizer) -> Iterator[Evaluation]:
-    split = f"{len(TEST_SEEDS)} unseen drivers, with the phone {', '.join(TEST_MOUNTS)}"
-    for title, device in TEST_DEVICES.items():
-        trips = _labelled(random_drive(seed, mount=TEST_MOUNTS[seed % 3], **device) for seed in TEST_SEEDS)
-        for evaluation in evaluations_of(trips, _found(recognizer, trips), "simulated", split)[:2]:
+    for title, drives in unseen_drives():
+        trips = _labelled(drives)
+        for evaluation in evaluations_of(trips, _found(recognizer, trips), "simulated", SPLIT)[:2]:
             yield evaluation.model_copy(update={"title": f"{title}: {evaluation.title.lower()}"})
 
 
@@ -136,7 +129,7 @@ def _on_real_drives(recognizer: Recognizer, real_data: Path) -> Evaluation:
             inside = (span for span in spans if span.end_s > logged_s[0] and span.start_s < logged_s[-1])
             kept.append([span for span in inside if span.kind not in unlogged])
         trips.append(trip)
-    split = f"{len(trips)} public drives, against the vehicle's own sensors"
+    split = f"{len(trips)} public drives, checked against the vehicle's own sensors"
     return per_event(trips, found, ruled, "Real drives: starts, stops and turns", "real", split)
 
 
@@ -145,9 +138,14 @@ def _on_real_lane_changes(recognizer: Recognizer, real_data: Path) -> Iterator[E
         read_labelled_trips(sorted((real_data / "lane_changes" / part).iterdir()), NO_OPTIONS, MANEUVERS)
         for part in ("train", "test")
     )
-    split = "one motorway trip, logged by two phones' GPS and labelled from video (Driessen et al. 2022)"
-    rivals = {"as shipped": recognizer, "after training on another trip": adapt(first, recognizer.weights)[0]}
-    for title, rival in rivals.items():
-        yield per_event(
-            second, _found(rival, second), by_thresholds(second), f"Real lane changes, {title}", "real", split
-        )
+    trips = first + second
+    swapped = (second, first), (first, second)
+    found = {
+        "Real lane changes from GPS alone": _found(recognizer, trips),
+        "Real lane changes, after training on the other trip": [
+            spans for known, unknown in swapped for spans in _found(adapt(known, recognizer.weights)[0], unknown)
+        ],
+    }
+    split = "Two motorway trips, each logged by two phones' GPS and labelled from video (Driessen et al. 2022)"
+    for title, spans in found.items():
+        yield per_event(trips, spans, by_thresholds(trips), title, "real", split)

@@ -23,11 +23,12 @@ from drivelens.maneuvers.recognition import Recognizer
 from drivelens.maneuvers.windows import FIVE_SIGNALS, PAPER_SIGNALS
 from drivelens.motion.signals import STEP_S
 from drivelens.progress import Progress, part_of, quietly
+from drivelens.wording import counted
 
 VARIANTS = {
-    "continuous": "A 1D CNN that slides along the whole trip, adapted from the shipped model.",
-    "autoencoder": "The paper's denoising autoencoder and CNN, with speed and forward acceleration added.",
-    "paper": "The paper's denoising autoencoder and CNN, on its three channels.",
+    "continuous": "The shipped network, adjusted to your labels. It needs the fewest labels.",
+    "autoencoder": "The paper's autoencoder and network, also given speed and forward acceleration.",
+    "paper": "The paper's autoencoder and network, given only its three sensor signals.",
 }
 DEFAULT = next(iter(VARIANTS))
 WINDOW_SIGNALS = {"autoencoder": FIVE_SIGNALS, "paper": PAPER_SIGNALS}
@@ -47,8 +48,8 @@ def train(
         title="Maneuvers, from your labels",
         method=VARIANTS[variant],
         source="yours",
-        data=f"{count:,} labelled maneuvers in {len(trips):,} trips.",
-        limits=[f"It never finds what was not labelled: {', '.join(untaught)}."] if untaught else [],
+        data=f"{count:,} labelled maneuvers in {counted(len(trips), 'trip')}.",
+        limits=[f"It never finds what you did not label: {', '.join(untaught)}."] if untaught else [],
         evaluations=evaluations,
         losses={variant: curve},
     )

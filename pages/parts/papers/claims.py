@@ -23,10 +23,12 @@ class Paper:
 
 def papers() -> dict[str, Paper]:
     """By family."""
-    events, events_baseline = _beside_baseline("events", "Real drives")
-    turns, turns_baseline = _beside_baseline("maneuvers", "Real drives")
+    events, turns = (_evaluation(model, "Real drives").confusion for model in ("events", "maneuvers"))
+    assert events
+    assert turns
+    events_baseline = _beside_baseline("events", "Real drives")[1]
     fatigue, chance = _beside_baseline("fatigue", "Unseen people")
-    cut_out = _evaluation("maneuvers", "All sensors: each maneuver").figures["Model"][RECOGNITION_RATE]
+    cut_out = _evaluation("maneuvers", "Simulated, all sensors: the middle").figures["Model"][RECOGNITION_RATE]
     return {
         "events": Paper(
             "Harsh events",
@@ -34,18 +36,20 @@ def papers() -> dict[str, Paper]:
             "Campos, 2017; title translated",
             "Boosted trees label each sensor sample as normal, acceleration, braking or a turn, from the samples "
             "before and after it. A label counts as an event only once it has repeated several times in a row.",
-            "Precision per sample of 74% for acceleration, 49% for braking and 18% for turns, with an upright phone.",
-            f"F1 per event of {events:.2f} on real drives. A threshold alone gets {events_baseline:.2f}.",
+            "Of the samples that it called acceleration, 74% were right. For braking that was 49%, and for turns 18%.",
+            f"On real drives it finds {events.hits} of {events.true} events, and {events.found - events.hits} false "
+            f"ones. That is an F1 score of {events.event_f1:.2f}, and a threshold alone gets {events_baseline:.2f}.",
         ),
         "maneuvers": Paper(
             "Maneuvers",
             "Driving behaviour recognition with a denoising autoencoder and a 1D CNN",
-            "Yang, Fan and Peng; our wording, as the available copy has no title",
+            "Yang, Fan and Peng; the title is ours, because our copy has none",
             "An autoencoder learns to restore ten seconds of sensor readings from a copy with holes in it. "
             "A small convolutional network reads its compressed form and names one of nine maneuvers.",
-            "93.7% of maneuvers recognised, cut out beforehand from drives on empty roads.",
-            f"{cut_out:.1%} of simulated maneuvers recognised. F1 of {turns:.2f} for real starts, stops and turns, "
-            f"where rules alone get {turns_baseline:.2f}.",
+            "It named 93.7% of maneuvers rightly. They were driven on empty roads and cut out beforehand.",
+            f"Our own network names {cut_out:.1%} of simulated maneuvers rightly. On real drives we use rules for "
+            f"starts, stops and turns. They find {turns.hits} of {turns.true}, and {turns.found - turns.hits} "
+            "false ones.",
         ),
         "destination": Paper(
             "Destinations",
