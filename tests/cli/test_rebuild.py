@@ -12,7 +12,6 @@ FEW_DRIVES = {
     "TRAINING_SEEDS": range(6),
     "RECKLESS_SEEDS": range(5_000, 5_002),
     "FILTER_SEEDS": range(10_000, 10_002),
-    "TEST_SEEDS": range(20_000, 20_002),
     "COMPARED_DRIVES": 4,
 }
 
@@ -20,6 +19,7 @@ FEW_DRIVES = {
 def test_the_event_model_is_rebuilt_from_a_few_drives_with_its_card(tmp_path, monkeypatch, capsys):
     for name, few in FEW_DRIVES.items():
         monkeypatch.setattr(shipped, name, few)
+    monkeypatch.setattr("drivelens.simulate.unseen_drives.SEEDS", range(20_000, 20_002))
     before = shipped_path("events").read_bytes()
     monkeypatch.setattr(sys, "argv", ["drivelens", "rebuild", "events", "--out", str(tmp_path / "events.model")])
 

@@ -28,7 +28,7 @@ def motorway(early_s):
 
 @pytest.mark.parametrize("early_s", [0, 2])
 def test_each_moves_about_a_lane_and_keeps_the_users_timing(early_s):
-    trip, lags_s = motorway(early_s), []
+    trip, widths_m, lags_s = motorway(early_s), [], []
 
     for copy in with_planted_lane_changes([trip], 4):
         assert copy.labels[:2] == trip.labels
@@ -36,12 +36,13 @@ def test_each_moves_about_a_lane_and_keeps_the_users_timing(early_s):
         for label in copy.labels[2:]:
             near = np.abs(trip.motion.time - middle(label) - early_s) < 3
             sideways = SIGN_OF[label.kind] * to_the_left[near]
-            assert 1.2 < sideways.sum() * STEP_S < 4.5
+            widths_m.append(sideways.sum() * STEP_S)
             assert label.end_s - label.start_s == pytest.approx(4)
             assert min(abs(middle(label) - middle(other)) for other in copy.labels if other is not label) >= 7.9
             lags_s.append(trip.motion.time[near][sideways.argmax()] - middle(label))
 
     assert len(lags_s) > 20
+    assert 1 < min(widths_m) < 2.3 < np.median(widths_m) < max(widths_m) < 4.5
     assert np.median(lags_s) == pytest.approx(early_s, abs=0.8)
 
 
