@@ -121,7 +121,11 @@ def _training() -> Iterator[Result]:
 def _page(scratch: Path) -> Iterator[Result]:
     store = open_store()
     driver_id = add_driver(store, LOCAL_MANAGER, "A")
-    saved = {minutes: save_session(store, LOCAL_MANAGER, any_session(0, minutes), driver_id, 0) for minutes in (6, 60)}
+    saved = {}
+    for minutes in 6, 60:
+        session = any_session(0, minutes)
+        yield Result(f"Attention: packing a session of {minutes} min for the disk", best_seconds(session.to_bytes))
+        saved[minutes] = save_session(store, LOCAL_MANAGER, session, driver_id, 0)
     server = start_dashboard(scratch)
     try:
         with sync_playwright() as playwright:

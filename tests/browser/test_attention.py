@@ -152,6 +152,7 @@ def test_the_sample_explains_any_moment_and_a_saved_session_takes_eeg_labels(vis
         "face => face.getContext('2d').getImageData(0, 0, 256, 256).data.some(Boolean)"
     )
     open_tab(page, "How it works")
+    expect(page.get_by_role("link", name="statistics").last).to_have_attribute("href", re.compile("model=Fatigue"))
     page.get_by_text("the comparison with an LSTM").click()
     expect(page.get_by_text("FQHNN, in DriveLens")).to_be_visible()
 

@@ -14,6 +14,7 @@ from pages.parts.context import current_store, current_viewer
 from pages.parts.jobs import show_job
 from pages.parts.links import link_to
 from pages.parts.models.evaluations import show_confusion
+from pages.parts.models.slots import SLOTS
 from pages.parts.text import plain
 
 STEPS = {
@@ -67,11 +68,10 @@ def _show_accuracy(name: str) -> None:
         st.metric(title, f"{tested.confusion.accuracy:.0%} right")
         st.markdown(
             f"It was tested on {count:,} {cases} that it had not learned from. {limit} "
-            f"For comparison, a simple rule is {tested.baseline_confusion.accuracy:.0%} right: "
-            f"{plain(tested.baseline[0].lower() + tested.baseline[1:])}."
+            f"For comparison, a simpler method is {tested.baseline_confusion.accuracy:.0%} right."
         )
         if current_viewer().manager:
-            link_to("models", "See this model's statistics", model=name)
+            link_to("models", "See this model's statistics", model=SLOTS[name].title)
 
 
 def _offer_comparison() -> None:
