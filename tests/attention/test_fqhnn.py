@@ -63,6 +63,15 @@ def test_many_rows_in_single_precision_give_the_rules_of_one_exact_pass():
     assert memberships.mean(axis=0) == pytest.approx(1 / 3, abs=0.01)
 
 
+@given(arrays(float, (70, 3), elements=st.sampled_from([0, 1, 2.5, 3, -7, np.nan])), st.integers(2, 5))
+def test_counting_crisp_categories_as_bits_equals_the_product_of_their_memberships(values, count):
+    categories, classes, weights = Categories.fit(values, count, fuzzy=False), np.arange(70) % 3, np.full(70, 0.5)
+    counted = Memory.of_values(categories, values, classes, weights, 4)
+    multiplied = Memory.of(categories.memberships(values), classes, weights, 4)
+    assert counted.gram == pytest.approx(multiplied.gram, abs=1e-9)
+    assert counted.cross == pytest.approx(multiplied.cross, abs=1e-9)
+
+
 def test_ordered_classes_are_learned_better_from_few_noisy_examples():
     def accuracy(ordered, seed):
         classes = np.arange(330) % 3

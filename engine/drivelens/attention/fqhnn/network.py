@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from drivelens.arrays import Floats, Ints
 from drivelens.attention.fqhnn.categories import Categories
+from drivelens.attention.fqhnn.counting import count_together
 
 Phases = NDArray[np.complex128]
 
@@ -45,6 +46,8 @@ class Memory:
 
     @classmethod
     def of_values(cls, categories: Categories, values: Floats, classes: Ints, weights: Floats, count: int) -> Self:
+        if not categories.fuzzy and weights.min() == weights.max():
+            return cls(*(weights[0] * each for each in count_together(categories, values, classes, count)))
         blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(values), BLOCK_ROWS))
         parts = (cls.of(categories.memberships(values[rows]), classes[rows], weights[rows], count) for rows in blocks)
         return reduce(cls.followed_by, parts)
