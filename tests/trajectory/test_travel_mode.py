@@ -49,6 +49,15 @@ def test_a_long_crawl_does_not_hide_one_fast_stretch():
     assert suggested([slow, mixed]) == ["bicycle", None]
 
 
+def test_a_few_sparse_fixes_of_a_crawl_are_not_a_walk():
+    assert suggested([along([45] * steps, interval_s=30) for steps in (6, 20)]) == [None, "walk"]
+
+
+def test_an_uneven_slow_trip_is_a_ride_only_when_it_is_long():
+    surges = [65] * 12 + [65 * 1.55] * 5  # metres in 15 s: 16 km/h, then 24
+    assert suggested([along(surges * times, interval_s=15) for times in (1, 3)]) == [None, "bicycle"]
+
+
 def test_a_users_model_takes_the_place_of_the_rules():
     modes = suggest_modes(unseen("bus", 15) + unseen("car", 15), shipped_model("sample_tracks"))
     assert "bus" in {each.mode for each in modes[:12] if each}

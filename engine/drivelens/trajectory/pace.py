@@ -21,8 +21,11 @@ TOP_QUANTILE = 0.9  # of the moving time: what lies above it may be a jump
 
 WALK_USUAL, WALK_TOP = 6.5 * KMH, 12 * KMH
 RIDE_TOP = 30 * KMH  # the motors of e-bikes and scooters stop helping at 25 or 32 km/h
-RIDE_EVENNESS = 0.65  # usual over top speed: a rider keeps near the top, and a slow car surges between halts
-RIDE_SHORTEST_M = 800.0  # a van may cross a yard at an even pace
+RIDE_SHORTEST_M, LONG_RIDE_M = 800.0, 3 * KM  # a van may cross a yard at an even pace
+# Usual over top speed: a rider keeps near the top, and a slow car surges between halts. Less is asked of a long ride,
+# because a car seldom goes that far without once speeding up.
+SHORT_RIDE_EVENNESS, LONG_RIDE_EVENNESS = 0.75, 0.55
+FEWEST_SLOW_FIXES = 12  # a few sparse fixes blur the stops and starts of a queue into a steady walk
 ENGINE = 55 * KMH  # no rider keeps this up on an ordinary trip
 
 RAIL_HALT, RAIL_FAST, RAIL_USUAL = 15 * KMH, 85 * KMH, 40 * KMH
@@ -34,18 +37,20 @@ RAIL_MOST_ACCELERATION = 1.6  # m/s²; more would fell standing passengers
 
 def mode_by_pace(track: Fixes) -> str | None:
     """One of MODES, or None for what moves like a road vehicle. A scooter counts as a bicycle."""
-    speed = _window_speeds(track.placed())
+    placed = track.placed()
+    speed = _window_speeds(placed)
     moving = speed[speed > STANDING]
     if len(moving) * STEP_S < WINDOW_S:
         return None
     last = len(moving) - 1  # on a short trip, np.quantile takes as long as all the rest
     usual, top = np.interp([last / 2, TOP_QUANTILE * last], np.arange(last + 1), np.sort(moving))
     distance_m = speed.sum() * STEP_S
-    if top < RIDE_TOP and _had_an_engine(track, speed):
+    if top < RIDE_TOP and (len(placed) < FEWEST_SLOW_FIXES or _had_an_engine(track, speed)):
         return None
     if usual < WALK_USUAL and top < WALK_TOP:
         return "walk"
-    if top < RIDE_TOP and usual > RIDE_EVENNESS * top and distance_m > RIDE_SHORTEST_M:
+    evenness = np.interp(distance_m, (RIDE_SHORTEST_M, LONG_RIDE_M), (SHORT_RIDE_EVENNESS, LONG_RIDE_EVENNESS))
+    if top < RIDE_TOP and usual > evenness * top and distance_m > RIDE_SHORTEST_M:
         return "bicycle"
     changes = np.count_nonzero(np.diff(speed[(speed < RAIL_HALT) | (speed > RAIL_FAST)] > RAIL_FAST))
     between_stations = changes >= RAIL_CHANGES and 2 * distance_m / changes < RAIL_LONGEST_RUN_M

@@ -22,10 +22,10 @@ from drivelens.units import KMH
 EPOCH = datetime.fromtimestamp(0, UTC)
 SLOW_BELOW_KMH = 30  # the baseline doubts a trip whose 95th percentile of speed is lower
 LIMITS = [
-    "The rules' limits were set with these real trips in view, so expect a little less on yours.",
+    "The rules were set while looking at these real trips, so expect a few more mistakes on yours.",
     "It does not recognise buses or trams: in traffic they move like a car.",
     "A lorry that crawls around a yard or a building site can be taken for a walk or a ride.",
-    "A car that halts often on a fast road can be taken for a train, unless its logged speeds change too quickly.",
+    "A car that halts often on a fast road can be taken for a train if it speeds up and slows down gently.",
     f"It gives one answer for a whole trip, and none if fixes are more than {SPARSEST_INTERVAL_S:.0f} s apart.",
 ]
 
@@ -36,8 +36,8 @@ def build(name: str, real_data: Path | None, progress: Progress = quietly) -> Mo
     card = Card(
         family="trajectory",
         title="Travel mode: walk, ride or train",
-        method="Rules on speed over half a minute. A walk stays under 12 km/h. A ride keeps an even pace under "
-        "30 km/h. A train goes from a halt to over 85 km/h and back, again and again.",
+        method="Rules that look at the speed over each half minute. A walk stays under 12 km/h. A bicycle ride keeps "
+        "an even pace under 30 km/h. A train goes from a halt to over 85 km/h and back, again and again.",
         source="real",
         data="Nothing was trained. The rules were checked on the public trips under Results.",
         limits=LIMITS,
@@ -56,7 +56,7 @@ def _doubts(model: ModelFile, real_data: Path) -> Evaluation:
         top_speed = extract_features(judged, WINDOW_S)["speed: 95th percentile"]
         figures[name] = {
             "Trips": float(len(tracks)),
-            "Long and dense enough": float(len(judged)),
+            "With enough fixes to judge": float(len(judged)),
             "Doubted": float(sum(each is not None for each in suggest_modes(tracks, model))),
             "Doubted by the baseline": float(np.sum(top_speed < SLOW_BELOW_KMH * KMH)),
         }
@@ -64,7 +64,7 @@ def _doubts(model: ModelFile, real_data: Path) -> Evaluation:
         title="Real trips doubted",
         source="real",
         split="Public recordings, cut into trips as an import would",
-        baseline=f"doubt a trip that hardly passes {SLOW_BELOW_KMH} km/h",
+        baseline=f"doubt every trip that stays under {SLOW_BELOW_KMH} km/h for 95% of its time",
         figures=figures,
     )
 
