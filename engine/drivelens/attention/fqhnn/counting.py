@@ -15,7 +15,7 @@ def count_together(categories: Categories, values: Floats, classes: Ints, class_
     Each membership is a sum of three kinds of flag: that the value is above a knot, that it is missing, and 1.
     """
     inputs, count = len(categories.knots), categories.count
-    above = [_packed(values.T > knots[:, None]) for knots in categories.knots.astype(values.dtype).T]
+    above = [_packed(knots[:, None] < values.T) for knots in categories.knots.astype(values.dtype).T]
     missing, in_class = _packed(np.isnan(values.T)), _packed(np.arange(class_count)[:, None] == classes)
     together = _pair_counts(np.vstack([*above, missing, in_class]))
 
