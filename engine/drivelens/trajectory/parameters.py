@@ -6,7 +6,7 @@ import numpy as np
 
 from drivelens.geodesy import wrap
 from drivelens.trajectory.preprocessing import Steps
-from drivelens.trajectory.ragged import Layout, Values, ahead
+from drivelens.trajectory.ragged import Layout, Values
 from drivelens.trajectory.statistics import Summary, circular, linear
 
 STILL_BELOW_M = 1e-3  # a step this short has no direction
@@ -34,14 +34,14 @@ def movement_parameters(steps: Steps) -> Parameters:
     speed = length * per_second
     usual_speed = layout.mean(speed)
 
-    path = length + ahead(length)
-    chord = np.sqrt((east + ahead(east)) ** 2 + (north + ahead(north)) ** 2)
+    path, eastward, northward = (layout.with_next(np.add, each) for each in (length, east, north))
+    chord = np.sqrt(eastward * eastward + northward * northward)
     sinuosity = np.clip(path / (chord + np.float32(1e-12)), 1, MAX_SINUOSITY)
     sinuosity[path < STILL_BELOW_M] = 1
-    pairs, (acceleration, sinuosity) = layout.where(layout.followed(), (ahead(speed) - speed) * per_second, sinuosity)
+    pairs, (acceleration, sinuosity) = layout.where(layout.followed(), layout.changes(speed) * per_second, sinuosity)
 
     moves, (direction,) = layout.where(length >= STILL_BELOW_M, np.arctan2(east, north))
-    turns, (turning,) = moves.where(moves.followed(), wrap(ahead(direction) - direction))
+    turns, (turning,) = moves.where(moves.followed(), wrap(moves.changes(direction)))
     return Parameters(
         Profile(speed, layout, linear(speed, layout, usual_speed)),
         Profile(acceleration, pairs, linear(acceleration, pairs, usual_speed / steps.interval_s)),

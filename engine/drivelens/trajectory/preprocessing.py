@@ -51,9 +51,13 @@ def raw_steps(tracks: Sequence[Fixes]) -> RawSteps:
     longitude = np.concatenate([track.longitude for track in tracks], dtype=float)
     layout = Layout(np.array([len(track) for track in tracks]))
     layout, (time, latitude, longitude) = layout.where(np.isfinite(latitude + longitude), time, latitude, longitude)
-    seconds, northward, eastward = (_changes(values, layout) for values in (time, latitude, longitude))
-    north, east = (np.multiply(each, DEGREE_M, dtype=np.float32) for each in (northward, wrap(eastward, 180)))
-    east *= np.cos(np.multiply(latitude + northward / 2, np.pi / 180, dtype=np.float32))
+    seconds, northward, eastward = map(layout.changes, (time, latitude, longitude))
+    crossings = np.flatnonzero(abs(eastward) > 180)  # of the date line
+    eastward[crossings] = wrap(eastward[crossings], 180)
+    north, east, middle = (each.astype(np.float32) for each in (northward, eastward, latitude))
+    middle += north / 2
+    north *= DEGREE_M
+    east *= DEGREE_M * np.cos(middle * (np.pi / 180))
     speed = np.sqrt(east * east + north * north) / np.maximum(seconds.astype(np.float32), 1e-6)
     return RawSteps(layout, time, seconds, east, north, speed, _jumps(east, north, speed, layout))
 
@@ -78,13 +82,6 @@ def resample(raw: RawSteps, interval_s: float) -> Steps:
         weight[layout.lasts] = 0
         east, north = _smoothed(east, weight), _smoothed(north, weight)
     return Steps(layout, intervals, east, north)
-
-
-def _changes(values: Floats, layout: Layout) -> Floats:
-    changes = np.empty_like(values)
-    np.subtract(values[1:], values[:-1], out=changes[:-1])
-    changes[layout.lasts] = 0
-    return changes
 
 
 def _jumps(east: Values, north: Values, speed: Values, layout: Layout) -> Bools:

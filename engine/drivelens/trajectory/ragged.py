@@ -25,8 +25,8 @@ class Layout:
         return np.asarray(per_track, dtype).repeat(self.counts)
 
     def reduce(self, operation: np.ufunc, values: Values) -> Floats:
-        result = np.zeros(len(self.counts))
-        result[self.filled] = operation.reduceat(values, self.firsts)
+        result = np.zeros((*values.shape[:-1], len(self.counts)))
+        result[..., self.filled] = operation.reduceat(values, self.firsts, axis=-1, dtype=values.dtype)
         return result
 
     def sum(self, values: Values) -> Floats:
@@ -35,12 +35,19 @@ class Layout:
     def mean(self, values: Values) -> Floats:
         return self.sum(values) / np.maximum(self.counts, 1)
 
+    def with_next(self, operation: np.ufunc, values: Values) -> Values:
+        """The operation on each value's successor and the value itself, or 0 at the end of a track."""
+        results = np.empty_like(values)
+        operation(values[1:], values[:-1], out=results[:-1])
+        results[self.lasts] = 0
+        return results
+
+    def changes(self, values: Values) -> Values:
+        return self.with_next(np.subtract, values)
+
     def lagged_sum(self, values: Values) -> Floats:
         """The sum of each value times the next one of the same track."""
-        products = np.empty_like(values)
-        np.multiply(values[:-1], values[1:], out=products[:-1])
-        products[self.lasts] = 0
-        return self.sum(products)
+        return self.sum(self.with_next(np.multiply, values))
 
     def sorted(self, values: Values) -> Values:
         ordered = values.copy()

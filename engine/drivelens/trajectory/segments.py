@@ -16,11 +16,12 @@ MEASURES = (
     "number of segments",
 )
 JAGGED_ABOVE = 0.6  # the paper's choice
+_KINDS = np.arange(len(KINDS), dtype=np.uint8)[:, None]
 
 
 def segment_features(values: Values, layout: Layout, summary: Summary, interval_s: Floats, circular: bool) -> Floats:
     """A row for each of MEASURES. Lengths are in seconds."""
-    offset, change = values - layout.spread(summary.median), ahead(values) - values
+    offset, change = values - layout.spread(summary.median), layout.changes(values)
     if circular:
         offset, change = wrap(offset), wrap(change)
     varies = summary.deviation > 0
@@ -31,17 +32,13 @@ def segment_features(values: Values, layout: Layout, summary: Summary, interval_
     closes = kinds != ahead(kinds)
     closes[layout.lasts] = True
     ends = np.flatnonzero(closes)
-    lengths = ends + 1.0
-    lengths[1:] -= lengths[:-1].copy()
-    segments = ends.searchsorted(layout.stops) - ends.searchsorted(layout.starts)
-    slots = (len(KINDS) * np.arange(len(segments))).repeat(segments) + kinds.take(ends)
-    number, total, squares = (
-        np.bincount(slots, weights, len(KINDS) * len(segments)).reshape(-1, len(KINDS)).T
-        for weights in (None, lengths, lengths * lengths)
-    )
+    segments = Layout(ends.searchsorted(layout.stops) - ends.searchsorted(layout.starts))
+    whole = np.min_scalar_type(max(int(layout.counts.max()), 256) ** 2)  # exact, and no wider than it must be
+    lengths, of_kind = np.diff(ends, prepend=-1).astype(whole), (kinds.take(ends) == _KINDS).astype(whole)
+    number, total, squares = segments.sum(of_kind), segments.sum(own := of_kind * lengths), segments.sum(own * lengths)
     mean = ratio(total, number)
     deviation = np.sqrt(np.maximum(ratio(squares, number) - mean * mean, 0))
-    return np.vstack([mean * interval_s, deviation * interval_s, ratio(total, layout.counts), segments])
+    return np.vstack([mean * interval_s, deviation * interval_s, ratio(total, layout.counts), segments.counts])
 
 
 def _jagged(slope: Values, layout: Layout) -> Bools:
