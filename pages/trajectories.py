@@ -30,18 +30,18 @@ SAMPLE, YOURS = "Sample set", "Your tracks"
 LABELLED, MODEL_FILE = "Labelled tracks", "A model file"
 STUDY_TABS = {"Results": show_results, "The paper's table": show_tables, "Features": show_features}
 FILE_HELP = (
-    "A row per fix, with `trajectory_id`, `time`, `latitude`, `longitude` and `label`, and five or more tracks of each "
-    "class: vehicles, ships, animals or storms. With a `driver_id` or `vehicle_id` column, "
-    "none is in both training and test."
+    "Upload a table with one row for each GPS fix, and the columns `trajectory_id`, `time`, `latitude`, `longitude` "
+    "and `label`. Each label needs at least five tracks. Add a `driver_id` or `vehicle_id` column to test the model on "
+    "drivers or vehicles that it did not learn from."
 )
-DOWNLOAD_HINT = "For `drivelens trajectory predict`, or as the travel-mode model on the Models page."
+DOWNLOAD_HINT = "Use it with `drivelens trajectory predict`, or load it as the travel-mode model on the Models page."
 
 
 def show() -> None:
     current_viewer().require_manager()
     heading(
         "Trajectories",
-        "Was it a car, a bus, a bicycle or a walk? Teach it any kinds of moving object from their tracks.",
+        "Train a model to tell kinds of moving object apart by their GPS tracks, such as cars, buses and walkers.",
     )
     job = latest_job(current_store(), current_viewer(), JOB)
     kept = models.kept_models(current_viewer(), TRACK_MODELS)
@@ -108,5 +108,5 @@ def _show_tabs(model: ModelFile, study: Study | None, key: str) -> None:
 
 
 def _show_without_tracks(model: ModelFile, key: str) -> None:
-    st.caption("Maps and features need the tracks that it learned from, which are kept for a day after training.")
+    st.caption("The map and the features are not shown, because training tracks are kept here for only a day.")
     show_card(model.card, key)

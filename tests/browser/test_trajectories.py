@@ -33,7 +33,7 @@ def test_the_sample_set_opens_on_its_results_and_a_cell_shows_its_tracks(server,
     expect(page.get_by_text(f"{count} tracks labelled")).to_be_visible()
 
     open_tab(page, "The paper's table")
-    expect(page.get_by_role("row").filter(has_text="G2+L1 (117)")).to_contain_text("±")
+    expect(page.get_by_role("row").filter(has_text="All of the paper's features")).to_contain_text("%")
     open_tab(page, "Features")
     expect(page.locator(".boxlayer .box")).to_have_count(6 * 4)
     expect(page.locator(".scatterlayer .point")).to_have_count(800)

@@ -12,13 +12,16 @@ from drivelens.cli.app import app
 from drivelens.errors import DriveLensError
 from drivelens.ingest import NO_OPTIONS
 from drivelens.learning.model_files import load_checked, load_model
+from drivelens.learning.registry import shipped_model
 from drivelens.paths import BUNDLE
 from drivelens.trajectory import workflow
 from drivelens.trajectory.answers import classify
 from drivelens.trajectory.classifier import SCORES
+from drivelens.trajectory.extras import EXTRA_NAMES
+from drivelens.trajectory.features import PAPER_NAMES
 from drivelens.trajectory.fitting import FITS, trees_of_forest
 from drivelens.trajectory.folds import make_folds, usable
-from drivelens.trajectory.study import beats_chance
+from drivelens.trajectory.study import Study, beats_chance
 from drivelens.trajectory.tracks import read_tracks, tracks_of
 from drivelens.trajectory.training import train_classifier
 from tests.trajectory.tracks import fleet
@@ -118,7 +121,7 @@ def test_a_shorter_track_is_trusted_less(model):
 @pytest.mark.parametrize(
     ("table", "reason"),
     [
-        (fleet(seed=1, steps=4), "too short: the model needs 80 s"),
+        (fleet(seed=1, steps=4), "too short: the model needs at least 80 s"),
         (fleet(seed=1).groupby("trajectory_id").nth(slice(None, None, 8)), "too sparse"),
         (fleet([("aircraft", 2000, 1)]), "unlike anything"),
     ],
@@ -133,6 +136,16 @@ def test_a_model_file_that_knows_no_pieces_still_judges_whole_tracks(model):
     first_format = replace(model, settings={name: each for name, each in model.settings.items() if name != "scope"})
     workflow.check(first_format)
     assert classify(first_format, tracks_of(fleet(seed=1)))["label"].tolist() == ["ferry"] * 10 + ["trawler"] * 10
+
+
+def test_a_model_file_that_knows_fewer_features_is_given_only_those():
+    shipped, known = shipped_model("sample_tracks"), len(PAPER_NAMES + EXTRA_NAMES)
+    arrays = {name: shipped.arrays[name][:known] for name in ("knots", "linear-svm/weights", "linear-svm/bias")}
+    settings = {"features": shipped.settings["features"][:known], "sharpness": {"linear-svm": 1.0}}
+    earlier, study = replace(shipped, settings=shipped.settings | settings, arrays=arrays), Study.of_sample()
+    workflow.check(earlier)
+    tracks = study.tracks[np.arange(0, len(study.tracks), 20)]
+    assert (classify(earlier, tracks)["label"] == tracks.about["label"]).mean() > 0.8
 
 
 def test_a_track_that_is_uploaded_twice_or_again_in_part_is_learned_once():

@@ -185,6 +185,33 @@ def test_standing_still_has_no_direction():
     )
 
 
+def test_distances_over_a_lag_ignore_missed_fixes_and_tell_a_wanderer_from_a_resident():
+    straight, square = along([100] * 80), along([100] * 80, 90 * np.arange(80))
+    patchy = square[np.random.default_rng(0).random(81) < 0.6]
+    names = "distance in 1 step: typical", "distance in 4 steps: 90th percentile", "distance growth: from 1 to 8 steps"
+    assert list(features(straight)[list(names)]) == close([100, 400, 8])
+    assert [features(each)[names[0]] for each in (square, patchy)] == close([100, 100])
+    assert features(square)[names[1]] == pytest.approx(0, abs=0.1)
+
+
+def test_a_daily_pattern_is_the_same_at_any_hour_and_tells_peaks_from_pauses():
+    def pattern(first_hour, sign):
+        hours = 2 * np.pi * (np.arange(240) + first_hour) / 24
+        lengths = 100 * np.exp(sign * 0.3 * (np.cos(hours) + np.cos(2 * hours)))
+        return features(along(lengths, interval_s=3600), 3600).filter(like="daily pattern")
+
+    peaks, pauses = pattern(0, 1), pattern(0, -1)
+    assert list(pattern(7, 1)) == close(list(peaks))
+    assert peaks["daily pattern: share in the 12-hour cycle"] == pytest.approx(0.25, abs=0.02)
+    alignment = "daily pattern: alignment of the 24, 24 and 12-hour cycles"
+    assert peaks[alignment] > 0.1 > -0.1 > pauses[alignment]
+
+
+def test_one_long_segment_has_no_deviation_made_of_rounding():
+    row = features(along(np.full(70_001, 1.0), 90))
+    assert row["speed: deviation in length of near and smooth segments"] == 0
+
+
 ODD_TRACKS = [
     NO_FIXES,
     track([0], [0]),

@@ -5,9 +5,9 @@ import pandas as pd
 
 from drivelens.learning.model_files import ModelFile
 from drivelens.trajectory.classifier import Judgement, TrackClassifier
-from drivelens.trajectory.features import ALL_NAMES
 from drivelens.trajectory.tracks import MIN_FIXES, Tracks
 
+UNITS_S = {"days": 86_400, "h": 3600, "min": 60}
 REASONS = 3
 NOISE_DIGITS = 12  # what lies beyond is an error of rounding
 CANDIDATE_REASONS = 24  # each costs a prediction, so only the model's most important features are tried
@@ -32,7 +32,7 @@ def classify(model: ModelFile, tracks: Tracks) -> pd.DataFrame:
     fewest_s = classifier.scope.fewest_steps * classifier.interval_s
     reasons = {
         f"fewer than {MIN_FIXES} fixes": ~tracks.long_enough,
-        f"too short: the model needs {in_words(fewest_s)}": judged.too_short,
+        f"too short: the model needs at least {in_words(fewest_s)}": judged.too_short,
         f"too sparse: the model learned from a fix about every {in_words(classifier.interval_s)}": judged.too_sparse,
         "unlike anything the model learned from": judged.unlike,
     }
@@ -42,12 +42,14 @@ def classify(model: ModelFile, tracks: Tracks) -> pd.DataFrame:
 
 
 def in_words(seconds: float) -> str:
-    unit, size = ("h", 3600) if seconds >= 7200 else ("min", 60) if seconds >= 120 else ("s", 1)
-    return f"{seconds / size:,.0f} {unit}"
+    """In one unit, since a track may last seconds or months."""
+    unit = next((name for name, size in UNITS_S.items() if seconds >= 2 * size), "s")
+    return f"{round(seconds / UNITS_S.get(unit, 1), 1):,g} {unit}"
 
 
 def _reasons(model: ModelFile, classifier: TrackClassifier, judged: Judgement) -> list[str]:
-    names, features = [name for name in model.card.importance if name in ALL_NAMES][:CANDIDATE_REASONS], judged.features
+    features = judged.features
+    names = [name for name in model.card.importance if name in features][:CANDIDATE_REASONS]
     effects = classifier.effects(features, names, judged.probabilities.argmax(axis=1)).to_numpy()
     values = features[names].to_numpy()
     high = values > np.median(classifier.knots, axis=1)[features.columns.get_indexer(pd.Index(names))]

@@ -33,7 +33,7 @@ def rank_knots(features: Floats) -> Floats:
 def strangeness(features: Floats, knots: Floats) -> Floats:
     """The share of each row's features that lie outside all that training saw."""
     lowest, highest = knots[:, 0], knots[:, -1]
-    outside = ((features < lowest) | (features > highest)) & ~np.isin(ALL_NAMES, LENGTH_NAMES)
+    outside = ((features < lowest) | (features > highest)) & ~np.isin(ALL_NAMES[: len(knots)], LENGTH_NAMES)
     return np.asarray(outside.mean(axis=1))
 
 
@@ -125,22 +125,26 @@ class TrackClassifier:
     def of_model(cls, model: ModelFile) -> Self:
         settings = model.settings
         if "rules" in settings:
-            raise DriveLensError("This is the card of the travel-mode rules, which classifies no tracks.")
-        if settings.get("features") != list(ALL_NAMES):
-            raise DriveLensError("This model uses other features than this version of DriveLens has: train it again.")
+            raise DriveLensError("This file only describes the travel-mode rules. To classify tracks, train a model.")
+        knots, scope = model.arrays["knots"], Scope(**settings.get("scope", {}))
+        if settings.get("features") != list(ALL_NAMES[: len(knots)]):
+            raise DriveLensError("This model uses other features than this version of DriveLens: train it again.")
         members = {
             member: {name.partition("/")[2]: array for name, array in model.arrays.items() if member in name}
             for member in settings["sharpness"]
         }
-        knots, scope = model.arrays["knots"], Scope(**settings.get("scope", {}))
         return cls(settings["classes"], settings["interval_s"], knots, members, settings["sharpness"], scope)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return ALL_NAMES[: len(self.knots)]
 
     def check(self) -> None:
         """Fails if the parts do not fit together."""
         for name, arrays in self.members.items():
             if SCORES[name] is _tree_scores:
-                BoostedTrees.of_arrays(arrays).check(len(ALL_NAMES))
-        trial = self._trusted(self.probabilities(pd.DataFrame(self.knots.T, columns=ALL_NAMES)), np.ones(1))
+                BoostedTrees.of_arrays(arrays).check(len(self.knots))
+        trial = self._trusted(self.probabilities(pd.DataFrame(self.knots.T)), np.ones(1))
         named = trial.shape[1:] == (len(self.classes),) and all(isinstance(name, str) for name in self.classes)
         if not (named and np.isfinite(trial).all() and 0 < self.interval_s < np.inf):
             raise ValueError("The classes, the probabilities or the interval are out of range.")
@@ -149,7 +153,7 @@ class TrackClassifier:
             raise ValueError("The scope is out of range.")
 
     def to_model(self, card: Card, **more_arrays: NDArray[Any]) -> ModelFile:
-        settings = {"features": list(ALL_NAMES), "classes": self.classes, "interval_s": self.interval_s}
+        settings = {"features": list(self.feature_names), "classes": self.classes, "interval_s": self.interval_s}
         arrays = {f"{member}/{name}": array for member, own in self.members.items() for name, array in own.items()}
         tuning = {"sharpness": self.sharpness, "scope": asdict(self.scope)}
         return ModelFile(card, settings | tuning, arrays | more_arrays | {"knots": self.knots})
@@ -157,11 +161,11 @@ class TrackClassifier:
     def judge(self, tracks: Sequence[Fixes]) -> Judgement:
         """Scores each track's pieces, and trusts their mean as far as a track of that length deserves."""
         pieces = cut_pieces(tracks, self.interval_s, self._piece_steps)
-        features = extract_features(pieces.fixes, self.interval_s).to_numpy()
+        features = extract_features(pieces.fixes, self.interval_s).to_numpy()[:, : len(self.knots)]
         scores = {name: pieces.mean(each) for name, each in self._scores(ranked(features, self.knots)).items()}
         return Judgement(
             self._trusted(averaged(scores, self.sharpness), pieces.track_steps),
-            pd.DataFrame(pieces.mean(features), columns=ALL_NAMES),
+            pd.DataFrame(pieces.mean(features), columns=self.feature_names),
             pieces.track_steps < self.scope.fewest_steps,
             logging_intervals(tracks) > (self.scope.sparsest_s or np.inf),
             pieces.mean(strangeness(features, self.knots)[:, None])[:, 0] > self.scope.strangest,

@@ -11,6 +11,8 @@ from drivelens.recording import Fixes
 from drivelens.trajectory.extras import EXTRA_NAMES, extra_features
 from drivelens.trajectory.parameters import Parameters, movement_parameters
 from drivelens.trajectory.preprocessing import raw_steps, resample, usual_intervals
+from drivelens.trajectory.rhythm import RHYTHM_NAMES, rhythm_features
+from drivelens.trajectory.roaming import ROAMING_NAMES, roaming_features
 from drivelens.trajectory.segments import MEASURES, segment_features
 from drivelens.trajectory.statistics import STATISTICS
 
@@ -18,7 +20,8 @@ PARAMETERS = ("speed", "acceleration", "sinuosity", "direction", "turning angle"
 GLOBAL_NAMES = tuple(f"{parameter}: {statistic}" for parameter in PARAMETERS for statistic in STATISTICS)
 LOCAL_NAMES = tuple(f"{parameter}: {measure}" for parameter in PARAMETERS[:4] for measure in MEASURES)
 PAPER_NAMES = GLOBAL_NAMES + LOCAL_NAMES
-ALL_NAMES = PAPER_NAMES + EXTRA_NAMES
+# A model file reads the first so many of these, so new ones go at the end.
+ALL_NAMES = PAPER_NAMES + EXTRA_NAMES + ROAMING_NAMES + RHYTHM_NAMES
 # These say only how long a track was recorded, so no classifier may learn from them.
 _RECORDED = ("range: length of the path", "range: duration")
 LENGTH_NAMES = (*_RECORDED, *(name for name in LOCAL_NAMES if name.endswith("number of segments")))
@@ -36,7 +39,7 @@ FEATURE_SETS = {
 
 SHORTEST_INTERVAL_S = 1.0  # closer fixes differ mostly by noise
 COMMON_INTERVAL_QUANTILE = 0.9  # coarse enough for nearly every track, whatever a few odd ones do
-BLOCK_FIXES = 131_072  # fewer pay more for each NumPy call, and more no longer fit the processor's cache
+BLOCK_FIXES = 49_152  # fewer pay more for each NumPy call, and more no longer fit the processor's cache
 
 
 def logging_intervals(tracks: Sequence[Fixes]) -> Floats:
@@ -68,7 +71,8 @@ def extract_features(
         parameters = movement_parameters(steps)
         features[: len(PAPER_NAMES), block] = _paper_features(parameters, steps.interval_s)
         if added:
-            features[len(PAPER_NAMES) :, block] = extra_features(raw, steps, parameters)
+            extras, roaming = extra_features(raw, steps, parameters), roaming_features(raw, interval_s)
+            features[len(PAPER_NAMES) :, block] = np.vstack([extras, roaming, rhythm_features(raw, steps.interval_s)])
     return pd.DataFrame(features.T, columns=names, copy=False)
 
 

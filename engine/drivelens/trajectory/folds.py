@@ -95,8 +95,8 @@ def make_folds(tracks: Tracks) -> Folds:
     for train, _ in splits:
         if len(unseen := np.setdiff1d(labels, labels[train])):
             raise DriveLensError(
-                f'The tracks of "{classes[unseen[0]]}" come from too few {owner}s to test on one that was not trained '
-                f"on: add another {owner}'s, or remove the {column} column to split by track."
+                f'The tracks of "{classes[unseen[0]]}" come from too few {owner}s. The model is tested on {owner}s '
+                f"that it did not learn from, so add tracks from another {owner}, or remove the {column} column."
             )
     return Folds(list(classes), labels, splits, f"{len(splits)}-fold cross-validation by {owner}")
 
@@ -108,4 +108,4 @@ def _check_classes(counts: "pd.Series[int]") -> None:
         raise DriveLensError(f"There are {len(counts):,} different labels, and the limit is {MAX_CLASSES} classes.")
     if len(small := counts[counts < MIN_TRACKS]):
         named = ", ".join(f'"{name}" has {count}' for name, count in small.items())
-        raise DriveLensError(f"Cross-validation needs {MIN_TRACKS} tracks of each class, and {named}.")
+        raise DriveLensError(f"Training needs at least {MIN_TRACKS} tracks of each class, but {named}.")

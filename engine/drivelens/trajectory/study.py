@@ -11,7 +11,6 @@ from drivelens.learning.metrics import Confusion
 from drivelens.learning.model_files import ModelFile
 from drivelens.learning.registry import shipped_model
 from drivelens.trajectory.classifier import TrackClassifier, ranked, separation
-from drivelens.trajectory.features import ALL_NAMES
 from drivelens.trajectory.folds import CHANCE_ABOVE, luck
 from drivelens.trajectory.tracks import SAMPLE_PATH, Tracks, read_tracks
 
@@ -56,7 +55,8 @@ class Study:
     def separations(self) -> "pd.Series[float]":
         """The share of each feature's variation in rank that lies between the classes, the greatest first."""
         labels = pd.Index(self.classes).get_indexer(pd.Index(self.answers["label"]))
-        return pd.Series(separation(self._ranks, labels), ALL_NAMES).sort_values(ascending=False, kind="stable")
+        shares = pd.Series(separation(self._ranks, labels), self.features.columns)
+        return shares.sort_values(ascending=False, kind="stable")
 
     @cached_property
     def components(self) -> tuple[Floats, Floats]:

@@ -66,7 +66,7 @@ def tracks_of(table: pd.DataFrame, name: str = "The table") -> Tracks:
     naming = next((column for column in _NAMING if table[column].notna().any()), None)
     table["trajectory_id"] = table[naming] if naming else name
     if (unnamed := (placed & table["trajectory_id"].isna()).sum()) > 0:
-        raise DriveLensError(f"{name} has no {naming} on {unnamed:,} of its rows: give every fix its track.")
+        raise DriveLensError(f"{name} has no {naming} on {unnamed:,} of its rows: fill it in on every row.")
     table = table[table["trajectory_id"].notna()]
     _refuse_two_labels(table, name)
     about = table.groupby("trajectory_id", sort=False)[["label", *OWNERS]].first().reset_index()

@@ -64,20 +64,20 @@ def train_classifier(
     card = Card(
         family="trajectory",
         title=f"Classifier of {len(folds.classes)} kinds of track",
-        method=f"{VARIANTS[chosen]}, on {len(ALL_NAMES) - len(LENGTH_NAMES)} features of tracks that are resampled to "
-        f"{interval_s:,.0f} s and cut into pieces of {lessons.piece_steps:,.0f} steps.",
+        method=f"{VARIANTS[chosen]}, on {len(ALL_NAMES) - len(LENGTH_NAMES)} features of movement. It reads "
+        f"tracks in steps of {in_words(interval_s)}, and in pieces of {in_words(lessons.piece_steps * interval_s)}.",
         source=source,
         data=_describe(folds, left_out=len(given) - len(tracks)),
         limits=[
-            "It knows only these classes. A track of another kind is declined only if it moves very differently.",
-            f"It declines a track that lasts less than {in_words(scope.fewest_steps * interval_s)}, or whose fixes are "
-            f"more than {in_words(sparsest_s)} apart.",
+            "It knows only these classes. A track of another kind gets one of them, unless it moves very differently.",
+            f"It gives no answer for a track that lasts less than {in_words(scope.fewest_steps * interval_s)}, "
+            f"or whose fixes are more than {in_words(sparsest_s)} apart.",
         ],
         evaluations=[_evaluation(answers, folds, source)],
         comparisons=[
             papers_table(extract_features(tracks.fixes, interval_s), folds, source, part_of(progress, 0.8, 1)),
             _comparison(candidates, folds, source),
-            _by_length(trials, folds, source),
+            _by_length(trials, interval_s, folds, source),
         ],
         importance=_importance(classifier, pd.DataFrame(lessons.whole.features, columns=ALL_NAMES)),
     )
@@ -140,8 +140,8 @@ def _describe(folds: Folds, left_out: int) -> str:
     counts = ", ".join(
         f"{count:,} {name}" for name, count in zip(folds.classes, np.bincount(folds.labels), strict=True)
     )
-    others = f" Left out as copies, or for want of a label or of {MIN_FIXES} fixes: {left_out:,}." if left_out else ""
-    return f"{len(folds.labels):,} tracks: {counts}.{others}"
+    others = f" Tracks left out as copies, unlabelled, or with fewer than {MIN_FIXES} fixes: {left_out:,}."
+    return f"{len(folds.labels):,} tracks: {counts}.{others if left_out else ''}"
 
 
 def _evaluation(answers: Ints, folds: Folds, source: Source) -> Evaluation:
@@ -161,9 +161,9 @@ def _comparison(candidates: dict[str, Floats], folds: Folds, source: Source) -> 
     return Comparison(title=CLASSIFIERS, source=source, split=folds.description, figures=figures)
 
 
-def _by_length(trials: list[LengthTrial], folds: Folds, source: Source) -> Comparison:
+def _by_length(trials: list[LengthTrial], interval_s: float, folds: Folds, source: Source) -> Comparison:
     figures = {
-        "Whole tracks" if trial is trials[-1] else f"Pieces of {trial.steps:,.0f} steps": {
+        "Whole tracks" if trial is trials[-1] else f"Pieces of {in_words(trial.steps * interval_s)}": {
             ACCURACY: 100 * float(np.mean(trial.probabilities.argmax(axis=1) == trial.labels)),
             "Mean probability given (%)": 100 * float(trial.probabilities.max(axis=1).mean()),
             "Baseline (%)": 100 * float(np.bincount(trial.labels).max() / len(trial.labels)),

@@ -4,7 +4,7 @@ from drivelens.trajectory.classifier import SCORES
 
 BEST, AVERAGE = "best", "average"
 VARIANTS = {
-    BEST: "Whichever cross-validates best",
+    BEST: "Whichever tests best",
     "linear-svm": "Linear SVM",
     "rbf-svm": "PCA and RBF SVM",
     "forest": "Random forest",

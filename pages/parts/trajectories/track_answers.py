@@ -30,8 +30,8 @@ class _Classified:
 
 def show_answers(model: ModelFile, key: str) -> None:
     st.caption(
-        f"The classes are {plain(listed(model.settings['classes']))}. "
-        "Give a row per fix, with `trajectory_id`, `time`, `latitude` and `longitude`, or a GPX file or other trip log."
+        f"This model tells {plain(listed(model.settings['classes']))} apart. Upload a trip log such as a GPX file, "
+        "or a table with the columns `trajectory_id`, `time`, `latitude` and `longitude`."
     )
     uploader = fresh("new-tracks", CLASSIFIED)
     files = upload_tables("New tracks", uploader, lambda path, reading: read_tracks([path], reading))

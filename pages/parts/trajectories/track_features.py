@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from drivelens.trajectory.answers import in_words
 from drivelens.trajectory.study import Study
 from pages.parts.charts import show_chart
 from pages.parts.downloads import download_table
@@ -18,7 +19,7 @@ def show_features(study: Study, key: str) -> None:
     ranking = study.separations
     varied = ranking[~ranking.index.str.partition(":").get_level_values(0).duplicated()]
     names = st.multiselect(
-        "The features that separate the classes best, one of each kind",
+        "Features to compare, starting with those that separate the classes best",
         list(ranking.index),
         default=list(varied.index[:BOX_PLOTS]),
         format_func=label,
@@ -29,12 +30,13 @@ def show_features(study: Study, key: str) -> None:
             with st.card(label(name), caption=f"The class explains {ranking[name]:.0%} of its variation."):
                 show_chart(_boxes(study, name), f"{key}-box-{name}", height=200)
     st.caption(
-        "Values are in metres, seconds and radians. A box holds the middle half of a class, and its whiskers 90%."
+        "A box covers the middle half of a class's tracks, and its whiskers cover 90%. Values are in metres, seconds "
+        f"and radians. One step is {in_words(study.model.settings['interval_s'])}."
     )
-    with st.card("All features on two axes", caption="Principal components: tracks that move alike lie together."):
+    with st.card("All features on two axes", caption="Each dot is a track. Those that move alike lie close."):
         show_chart(_scatter(study), f"{key}-components", height=420)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Every feature of every track:", width="content")
+        st.markdown("Download the features of every track:", width="content")
         download_table("features", lambda: study.answers.join(study.features), f"{key}-features")
 
 

@@ -18,11 +18,11 @@ def show_results(study: Study, key: str) -> None:
     if not beats_chance(study.model):
         st.warning(
             "**No better than chance.** Always answering the commonest class could do as well, so do not rely on this "
-            "model. More tracks, or denser ones, may help; or these classes may simply move alike.",
+            "model. More tracks or more frequent fixes may help, unless these classes simply move alike.",
             icon=":material/casino:",
         )
     if card.source == "simulated":
-        link_to("models", "Real tracks are harder: see how this model does on them", model="Travel mode")
+        link_to("papers", "Real tracks are harder: see how this method does on them")
     figures(*headlines(confusion, evaluation.baseline_confusion))
     with st.grid(2, min_column_width=420):
         with st.container():

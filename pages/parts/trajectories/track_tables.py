@@ -12,7 +12,6 @@ from drivelens.trajectory.folds import (
     BY_LENGTH,
     CHANCE_ABOVE,
     CLASSIFIERS,
-    KERNELS,
     LUCK,
     PAPERS_TABLE,
     SPREAD,
@@ -22,10 +21,12 @@ from pages.parts.models.evaluations import show_figures
 from pages.parts.text import plain
 
 MEANINGS = {
-    "G1": "mean and deviation of speed, acceleration and sinuosity",
-    "L1": "local features, from segments of each profile",
-    "G2": "the paper's global features",
-    "G2+L1+added": "with stops, handling, range and daily rhythm",
+    "G1": "Mean and deviation of speed, acceleration and sinuosity",
+    "L1": "Lengths of the steady and unsteady stretches",
+    "G1+L1": "Both of those",
+    "G2": "13 statistics of speed, acceleration, sinuosity, direction and turning",
+    "G2+L1": "All of the paper's features",
+    "G2+L1+added": "Also stops, turns, distances and daily pattern",
 }
 KERNEL_TITLES = {"linear": "Linear SVM", "RBF": "PCA and RBF SVM"}
 
@@ -34,26 +35,30 @@ def show_tables(study: Study, key: str) -> None:
     comparisons = {comparison.title: comparison for comparison in study.model.card.comparisons}
     paper, classifiers = comparisons[PAPERS_TABLE], comparisons[CLASSIFIERS].figures
     st.markdown(
-        f"Accuracy ± its spread over the folds, by {plain(paper.split)}. "
+        f"The share of tracks that each method got right, by {plain(paper.split)}. "
         f"**Always answering the commonest class gets {paper.figures[BASELINE][ACCURACY]:.1f}%.**"
     )
     rows = {
-        f"**{plain(name)}** ({len(features)}) :gray[{MEANINGS.get(name, '')}]".removesuffix(" :gray[]"): {
-            KERNEL_TITLES[kernel]: _result(paper.figures[f"{name}, {kernel}"]) for kernel in KERNELS
+        f"**{plain(name)}** :gray[{MEANINGS[name]}]": {
+            title: _accuracy(paper.figures[f"{name}, {kernel}"]) for kernel, title in KERNEL_TITLES.items()
         }
-        for name, features in FEATURE_SETS.items()
+        for name in FEATURE_SETS
     }
-    with st.card("Feature sets by kernel", caption="As Zhu, Jiang and Hu compared them, with the number of features."):
+    with st.card("Sets of features", caption="The comparison that Zhu, Jiang and Hu made, repeated on these tracks."):
         st.table(pd.DataFrame.from_dict(rows, orient="index"), border="horizontal")
     with st.card("Classifiers", caption=f"In use: {plain(study.model.card.method)}"):
-        results = {name: _result(figures) for name, figures in classifiers.items() if name != BASELINE}
-        st.table(pd.DataFrame({"Accuracy": results}), border="horizontal")
+        results = {
+            name: {"Accuracy": _accuracy(figures), "Spread between folds": f"{figures[SPREAD]:.1f} points"}
+            for name, figures in classifiers.items()
+            if name != BASELINE
+        }
+        st.table(pd.DataFrame.from_dict(results, orient="index"), border="horizontal")
     if BY_LENGTH in comparisons:
-        with st.card("Shorter tracks", caption="Held-out tracks cut short. The probability should fall with accuracy."):
+        caption = "Test tracks, cut short. The probability that the model gives should be close to its accuracy."
+        with st.card("Shorter tracks", caption=caption):
             show_figures(comparisons[BY_LENGTH].figures)
-    st.caption(f"“No better than chance” means that luck would do as well more than {CHANCE_ABOVE:.0%} of the time.")
 
 
-def _result(figures: Mapping[str, float]) -> str:
+def _accuracy(figures: Mapping[str, float]) -> str:
     chance = " :orange-badge[no better than chance]" if figures[LUCK] > CHANCE_ABOVE else ""
-    return f"{figures[ACCURACY]:.1f}% ± {figures[SPREAD]:.1f}{chance}"
+    return f"{figures[ACCURACY]:.1f}%{chance}"
