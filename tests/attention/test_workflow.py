@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from drivelens.attention import workflow
-from drivelens.attention.training.fitting import BASELINE
+from drivelens.attention.training.comparison import BASELINE
 from drivelens.attention.training.neurosky import label_session, read_attention_log, read_attention_logs
 from drivelens.attention.training.simulated import any_session, simulate_session
 from drivelens.errors import DriveLensError
@@ -40,7 +40,8 @@ def test_a_trained_model_labels_new_peoples_recordings(tmp_path, variant):
     assert found.to_numpy().tolist() == unseen[["recording_id", "label"]].drop_duplicates().to_numpy().tolist()
     (evaluation,) = model.card.evaluations
     assert evaluation.split.startswith("by person")
-    assert evaluation.confusion.accuracy > 0.9 > 0.4 > evaluation.baseline_confusion.accuracy
+    assert evaluation.baseline.startswith("Logistic regression")
+    assert min(evaluation.confusion.accuracy, evaluation.baseline_confusion.accuracy) > 0.9
     assert workflow.model_name(model) == "fatigue"
 
 

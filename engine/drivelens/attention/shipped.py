@@ -73,10 +73,11 @@ def _fatigue(real_data: Path | None, progress: Progress) -> ModelFile:
         data=f"{len(recordings)} videos of {len({r.driver for r in recordings})} people, who reported their own state. "
         "High means alert, medium tiring and low drowsy. " + BLINK_CREDIT,
         limits=[
-            "It tells alert from drowsy far better than it places the level between them.",
+            "It tells alert from drowsy well. It often mistakes tiring, the level in between, for one of those two.",
             "The people sat indoors and were not driving. Their blinks were measured with another tracker.",
-            "They were scaled against a video in which each person was alert. Here a session's first blinks stand in.",
-            "Its inputs and its form were chosen on these same videos, so expect a little less on new people.",
+            "It learned how blinks differ from the same person's when alert. DriveLens takes a session's first blinks "
+            "as the alert ones, so it can miss a driver who is tired from the start.",
+            "Its inputs and settings were chosen on these same videos, so expect a little less on new people.",
         ],
         rebuild="drivelens rebuild fatigue --real-data FOLDER",
         evaluations=_both_forms(recordings, BLINK_COLUMNS, "real"),

@@ -17,8 +17,8 @@ from drivelens.learning.model_files import ModelFile
 from drivelens.progress import Progress, part_of, quietly
 
 VARIANTS = {
-    "improved": "Fuzzy categories of five statistics of each input, with balanced classes and a stronger penalty.",
-    "paper": "The paper's form: three crisp categories of each row's inputs, with both penalties at 1.",
+    "improved": "It learns from five statistics of each measure over a window, and gives every level the same weight.",
+    "paper": "It learns from every row, as the paper does, with three categories that do not overlap.",
 }
 
 
@@ -89,9 +89,10 @@ def model_name(model: ModelFile) -> str | None:
 def describe(model: LevelModel) -> str:
     form = model.form
     return (
-        f"A holographic network with fuzzy quantification (FQHNN), over windows of {form.window:g} "
-        f"{'seconds' if model.timed else 'rows'}, with {model.network.categories.count} categories for each of "
-        f"{len(model.inputs)} inputs. {VARIANTS['paper' if form.paper else 'improved']}"
+        f"A holographic network with fuzzy quantification (FQHNN). It reads {form.window:g} "
+        f"{'seconds' if model.timed else 'rows'} at a time, sorts each of {len(model.inputs)} inputs into "
+        f"{model.network.categories.count} categories, and has one rule for each category. "
+        + VARIANTS["paper" if form.paper else "improved"]
     )
 
 

@@ -98,9 +98,6 @@ class LevelModel:
         """The network is linear in these, so their mean over a window gives its mean output."""
         return np.asarray(self.network.categories.memberships(self.form.examples(windows)).mean(axis=1, dtype=float))
 
-    def scores(self, windows: Floats) -> Floats:
-        return self.network.scores(self.memberships(windows))
-
     def pooled_memberships(self, recording: Recording) -> Floats | None:
         """For one verdict on a whole recording. None when it holds too few measures."""
         windows, _ = self.form.cut(recording, labelled=False)

@@ -13,7 +13,7 @@ from drivelens.attention.faces.geometry import PARAMETERS
 from drivelens.attention.levels.level_model import Form
 from drivelens.attention.levels.readiness import READINESS_COLUMNS
 from drivelens.attention.levels.recordings import LEVELS, Recording
-from drivelens.attention.training.fitting import BASELINE, examples_of, fit_network, held_out
+from drivelens.attention.training.fitting import examples_of, fit_network, held_out
 from drivelens.errors import DriveLensError
 from drivelens.learning.cards import Comparison, Evaluation, Source
 from drivelens.learning.layers import Array, Weights, dense, log_softmax, lstm, new_dense, new_lstm
@@ -32,6 +32,7 @@ PAPER_FORM, IMPROVED, LSTM, ON_MEASURES = (
     "LSTM",
     "FQHNN, in DriveLens",
 )
+BASELINE = "Always the commonest level"
 
 Judge = Callable[[Floats], Floats]  # windows to scores
 

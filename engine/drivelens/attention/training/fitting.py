@@ -1,8 +1,7 @@
 """Fitting the network to recordings, choosing its settings, and testing it on people or times it has not seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from drivelens.attention.fqhnn.network import PAPER, Memory, Network, Settings
 from drivelens.attention.fqhnn.quantification import correlation_ratio
 from drivelens.attention.levels.level_model import OVERLAP, Form, LevelModel, Reference
 from drivelens.attention.levels.recordings import LEVELS, UNLABELLED, Recording
+from drivelens.attention.training.plain_baseline import PLAIN_BASELINE, plain_answers
 from drivelens.errors import DriveLensError
 from drivelens.learning.cards import Evaluation, Source
 from drivelens.learning.metrics import Confusion
@@ -26,7 +26,6 @@ CATEGORY_COUNTS = 5, 4, 7  # the first stands unless another does clearly better
 CHOOSING_FOLDS = 3
 TEST_SHARE = 0.3  # the end of each recording, when there is only one driver
 REFERENCE_WINDOWS = 900
-BASELINE = "Always the commonest level"
 
 Fold = tuple[list[Recording], list[Recording]]
 
@@ -35,6 +34,14 @@ class Examples(NamedTuple):
     values: Floats
     levels: Ints
     weights: Floats
+
+
+class Cases(NamedTuple):
+    """What gets one verdict: each whole recording, or each window when they do not overlap."""
+
+    rows: list[Floats]
+    memberships: list[Floats]
+    levels: list[int]
 
 
 def examples_of(windows: Floats, levels: Ints, form: Form, weights: Floats | None = None) -> Examples:
@@ -86,7 +93,7 @@ def train(recordings: Sequence[Recording], columns: list[str], paper: bool) -> L
     if not timed:
         forms.append(replace(forms[0], ordered=False))
     folds = held_out(recordings, CHOOSING_FOLDS)[0]
-    results = {form: _test(folds, partial(fit, columns=columns, form=form))[0] for form in forms}
+    results = {form: _test(folds, columns, form) for form in forms}
     best, usual = max(forms, key=lambda form: results[form].accuracy), results[forms[0]]
     standard_error = np.sqrt(usual.accuracy * (1 - usual.accuracy) / max(np.sum(usual.counts), 1))
     clearly_better = results[best].accuracy > usual.accuracy + standard_error  # or the choice would follow noise
@@ -101,10 +108,10 @@ def held_out(recordings: Sequence[Recording], count: int = 5) -> tuple[list[Fold
             [r.part(*shares) for r in recordings] for shares in ((0, 1 - TEST_SHARE), (1 - TEST_SHARE, 1))
         )
         fold = [r for r in earlier if len(r.values)], [r for r in later if len(r.values)]
-        return [fold], f"by time: the last {TEST_SHARE:.0%} of each recording is held out"
+        return [fold], f"by time: tested on the last {TEST_SHARE:.0%} of each recording, which it did not learn from"
     splits = by_group(drivers, folds=count)
     folds = [([recordings[i] for i in known], [recordings[i] for i in unseen]) for known, unseen in splits]
-    return folds, f"by person: {len(set(drivers))} people in {len(folds)} folds"
+    return folds, f"by person: tested on new people, with {len(set(drivers))} people in {len(folds)} folds"
 
 
 @one_blas_thread()
@@ -112,54 +119,57 @@ def evaluate(
     recordings: Sequence[Recording], columns: list[str], paper: bool, source: Source, progress: Progress = quietly
 ) -> Evaluation:
     """Nested: each fold chooses its own settings without seeing its test part."""
-    folds, split = held_out(recordings)
-    started = iter(range(len(folds)))
-
-    def learn(part: list[Recording]) -> LevelModel:
-        progress(next(started) / len(folds), "Testing on held-out data")
-        return train(part, columns, paper)
-
-    confusion, commonest, eta_squared = _test(folds, learn)
+    (folds, split), whole = held_out(recordings), _one_level_each(recordings)
+    true, found, plain, ratios = [], [], [], []
+    for index, (known, unseen) in enumerate(folds):
+        progress(index / len(folds), "Testing on held-out data")
+        model = train(known, columns, paper)
+        learned, tested = _cases(model, known, whole), _cases(model, unseen, whole)
+        if tested.levels:
+            true += tested.levels
+            found += _answers(model, tested)
+            plain += plain_answers(learned.rows, learned.levels, tested.rows).tolist()
+            ratios.append(correlation_ratio(model.axis.place(np.array(tested.memberships)), np.array(tested.levels)))
+    separation = float(np.mean(ratios)) if ratios else np.nan
     return Evaluation(
-        title="Each recording" if _one_level_each(recordings) else "Each window",
+        title="Each recording" if whole else "Each window",
         source=source,
-        split=split + ("" if paper else ", with the settings chosen inside each training part"),
-        baseline=BASELINE,
-        confusion=confusion,
-        baseline_confusion=commonest,
-        figures={"Quantification axis": {"η² on held-out data": eta_squared}},
+        split=split + ("" if paper else ". Its settings were chosen without the test data"),
+        baseline=PLAIN_BASELINE,
+        confusion=Confusion.of_indices(true, found, LEVELS),
+        baseline_confusion=Confusion.of_indices(true, plain, LEVELS),
+        figures={"Separation of the levels": {"η², from 0 to 1": separation}},
     )
 
 
-def _test(folds: Sequence[Fold], learn: Callable[[list[Recording]], LevelModel]) -> tuple[Confusion, Confusion, float]:
-    """The model's confusion, the commonest level's, and the mean η²."""
+def _test(folds: Sequence[Fold], columns: list[str], form: Form) -> Confusion:
     whole = _one_level_each([recording for part in folds[0] for recording in part])
-    true, found, commonest, ratios = [], [], [], []
+    true, found = [], []
     for known, unseen in folds:
-        model = learn(known)
-        memberships, levels = _cases(model, unseen, whole)
-        usual = np.bincount(np.concatenate([r.levels[r.levels >= 0][: 1 if whole else None] for r in known])).argmax()
-        if levels:
-            true += levels
-            found += model.network.scores(np.array(memberships)).argmax(axis=1).tolist()
-            commonest += [usual] * len(levels)
-            ratios.append(correlation_ratio(model.axis.place(np.array(memberships)), np.array(levels)))
-    eta_squared = float(np.mean(ratios)) if ratios else np.nan
-    return Confusion.of_indices(true, found, LEVELS), Confusion.of_indices(true, commonest, LEVELS), eta_squared
+        model = fit(known, columns, form)
+        tested = _cases(model, unseen, whole)
+        true += tested.levels
+        found += _answers(model, tested)
+    return Confusion.of_indices(true, found, LEVELS)
 
 
-def _cases(model: LevelModel, recordings: Sequence[Recording], whole: bool) -> tuple[list[Floats], list[int]]:
-    """The memberships and true level of each recording, or of each window when they do not overlap."""
-    memberships, levels = [], []
+def _answers(model: LevelModel, cases: Cases) -> list[int]:
+    return list(model.network.scores(np.array(cases.memberships)).argmax(axis=1)) if cases.levels else []
+
+
+def _cases(model: LevelModel, recordings: Sequence[Recording], whole: bool) -> Cases:
+    cases = Cases([], [], [])
     for recording in recordings:
         if not whole:
             windows, true = model.form.cut(recording, overlap=1)
-            memberships += list(model.memberships(windows))
-            levels += true.tolist()
+            cases.rows.extend(windows[..., : len(model.columns)])  # without the running means
+            cases.memberships.extend(model.memberships(windows))
+            cases.levels.extend(true.tolist())
         elif recording.levels.max() != UNLABELLED and (pooled := model.pooled_memberships(recording)) is not None:
-            memberships.append(pooled)
-            levels.append(int(recording.levels.max()))
-    return memberships, levels
+            cases.rows.append(recording.values)
+            cases.memberships.append(pooled)
+            cases.levels.append(int(recording.levels.max()))
+    return cases
 
 
 def _one_level_each(recordings: Sequence[Recording]) -> bool:
