@@ -125,6 +125,12 @@ def test_probabilities_are_in_order_and_never_add_up_to_certainty(taxi_models, s
     assert (probabilities.sum(axis=1) < 1).all()
 
 
+def test_a_routine_that_was_saved_with_thirteen_clues_still_predicts(commuter_model, saved):
+    older = commuter_model.arrays | {"weights/clues": commuter_model.arrays["weights/clues"][:, :13]}
+    guesses = workflow.predict(replace(commuter_model, arrays=older), saved(first_fixes(fourth_week())))
+    assert misses_m(guesses, fourth_week()).max() < 100
+
+
 def test_a_damaged_model_is_refused(commuter_model, tmp_path):
     replace(commuter_model, arrays=commuter_model.arrays | {"weights/clues": np.zeros(3)}).save(tmp_path / "model")
     with pytest.raises(DriveLensError, match="damaged"):

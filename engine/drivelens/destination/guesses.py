@@ -45,7 +45,8 @@ def summarize(chances: Floats, point: Floats, places: Places) -> Guesses:
     probability = np.where(top == ELSEWHERE, np.nan, np.take_along_axis(chances, top, axis=1)).astype(float)
     km = all_distances(point, places.centres) + places.spread_km
     outward = np.argsort(km, axis=1)
-    edge = (np.take_along_axis(chances, outward, axis=1).cumsum(axis=1) >= COVERAGE).argmax(axis=1)
+    within = np.take_along_axis(chances, outward, axis=1).cumsum(axis=1)
+    edge = (within >= COVERAGE * within[:, -1:]).argmax(axis=1)
     rows = np.arange(len(chances))
     return Guesses(point, top, probability, km[rows, outward[rows, edge]], np.full(len(chances), SURE))
 

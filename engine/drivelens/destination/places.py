@@ -17,7 +17,7 @@ MAX_POINTS = 20_000  # more hardly move the centres
 MIN_REACH_KM = 0.3  # parking around the corner is still arriving
 REACH_SPREADS = 2.5
 MIN_SPREAD_KM = 0.05  # no place is a single point: GPS is not that good
-MEDIAN_STEPS = 4
+UNSEEN_ARRIVALS = 0.5  # added to each place's count
 ELSEWHERE = -1
 BATCH = 1024  # rows of distances that stay in the processor's cache
 
@@ -39,7 +39,7 @@ class Places:
     @property
     def popularity(self) -> Floats:
         """The share of trips that end at each place, and never zero."""
-        return np.asarray((self.arrivals + 0.5) / (self.arrivals + 0.5).sum())
+        return np.asarray((self.arrivals + UNSEEN_ARRIVALS) / (self.arrivals + UNSEEN_ARRIVALS).sum())
 
     @cached_property
     def apart_km(self) -> Floats:
@@ -50,11 +50,21 @@ class Places:
         weights = weights.astype(float)  # the centres are 6,371 km long, so the weights must sum to exactly one
         return np.asarray(weights @ self.centres / weights.sum(axis=1, keepdims=True))
 
-    def median(self, chances: Floats) -> Floats:
-        """The point that misses by least on average: Weiszfeld's steps, from the place that does."""
-        point: Floats = self.centres[(chances @ self.apart_km).argmin(axis=1)]
-        for _ in range(MEDIAN_STEPS):
-            point = self.mean(chances / np.sqrt(all_distances(point, self.centres) ** 2 + self.spread_km**2))
+    def distances(self, points: Floats, spots: Floats) -> Floats:
+        """From each point to every place, and then to its own further spots, which are (point, spot, xyz)."""
+        return np.hstack([all_distances(points, self.centres), length(spots - points[:, None])])
+
+    def median(self, chances: Floats, spots: Floats, steps: int) -> Floats:
+        """The point that misses by least on average: Weiszfeld's steps, from the place that does.
+
+        The chances are in the order of `distances`.
+        """
+        count, blur_km = len(self), np.r_[self.spread_km, np.full(spots.shape[1], MIN_REACH_KM / 2)]
+        point: Floats = self.centres[(chances[:, :count] @ self.apart_km).argmin(axis=1)]
+        for _ in range(steps):
+            pull = chances / np.sqrt(self.distances(point, spots) ** 2 + blur_km**2)
+            pull /= pull.sum(axis=1, keepdims=True)
+            point = pull[:, :count] @ self.centres + (pull[:, None, count:] @ spots)[:, 0]
         return point
 
     def nearest(self, points: Floats) -> Ints:

@@ -1,15 +1,17 @@
 """A driver's own routine, from tens of trips: the earlier trips that resemble this one vote for where they ended.
 
 The votes, and how each place lies from the vehicle, are clues. A multinomial logit weighs them, with one set of
-weights for the whole fleet, so a new driver needs only a history and no training.
+weights for the whole fleet, so a new driver needs only a history and no training. A short history holds few places,
+so rings of new spots around the vehicle compete with them.
 """
 
 import numpy as np
 
 from drivelens.arrays import Floats, Ints
 from drivelens.destination.known import STRANGER, Known
-from drivelens.destination.space import all_distances, length, unit
-from drivelens.destination.tracks import Tracks
+from drivelens.destination.places import ELSEWHERE, UNSEEN_ARRIVALS
+from drivelens.destination.space import all_distances, compass, length, unit
+from drivelens.destination.tracks import MOMENTS_TO_LEARN_FROM, Tracks
 from drivelens.learning.cards import LossCurve
 from drivelens.learning.layers import Array, Weights, log_softmax
 from drivelens.progress import Progress
@@ -27,6 +29,9 @@ MAX_LESSONS = 800  # trips are plenty for thirty weights
 CUTS = 3
 PRIOR_TRIPS = 2.0  # how firmly the weights hold to those below
 MAX_ITERATIONS = 20
+MEDIAN_STEPS = 12  # the point may have far to go from the place where it starts
+RINGS = (0.08, 0.2, 0.5, 1.2)  # of new spots, in multiples of the vehicle's distance from the origin
+SPOTS = np.outer(RINGS, np.exp(2j * np.pi * np.arange(8) / 8)).ravel()  # east and north, as complex numbers
 
 # Each clue's weight before any fitting: at the origin, and added once under way.
 CLUES = {
@@ -43,7 +48,10 @@ CLUES = {
     "distance from the vehicle": (0.0, -1.0),
     "detour": (0.0, -4.0),
     "lies ahead": (0.0, 1.0),
+    "is farther than the trip has come": (0.0, -1.0),
+    "is a new spot": (-3.0, 2.0),
 }
+VOTES = POPULARITY = list(CLUES).index("the fleet goes there")  # so many clues are votes, and this one follows them
 PRIOR = np.array(list(CLUES.values())).T
 
 
@@ -79,8 +87,11 @@ def history(weights: Weights, known: Known, trips: Tracks) -> Ints:
 
 
 def forecast(weights: Weights, known: Known, batch: list[Array]) -> tuple[Floats, Floats]:
-    chances = np.exp(_log_chances(weights["clues"], *_clues(weights, known, batch)))
-    return chances, known.places.median(chances)
+    places, weighed = known.places, weights["clues"].shape[1]
+    spots = _new_spots(*batch[-3:-1])[:, : len(SPOTS) * (weighed == len(CLUES))]  # older model files weigh none
+    clues, stage = _clues(weights, known, batch, spots)
+    chances = np.exp(_log_chances(weights["clues"], clues[:, :weighed], stage))
+    return chances[:, : len(places)], places.median(chances, spots, MEDIAN_STEPS)
 
 
 def fit(train: Tracks, validation: Tracks, known: Known, progress: Progress) -> tuple[Weights, LossCurve]:
@@ -89,9 +100,18 @@ def fit(train: Tracks, validation: Tracks, known: Known, progress: Progress) -> 
 
     rng, memory = np.random.default_rng(0), remember(train.followed_by(validation), known)
 
-    def examples(trips: Tracks) -> tuple[Array, Array, Ints]:
-        seen, rows = trips.cut_at_random(CUTS, rng)
-        return *_clues(memory, known, inputs(seen, known)), known.places.nearest(trips.position)[rows]
+    def examples(trips: Tracks, counted: bool) -> tuple[Array, Array, Ints]:
+        """If their own arrivals are `counted` in the places, each is taken out, or no trip would be a first visit."""
+        seen, rows = trips.cut_at_random(CUTS, rng, MOMENTS_TO_LEARN_FROM)
+        places, ends, spots = known.places, trips.position[rows], _new_spots(seen.origin, seen.position)
+        clues, stage = _clues(memory, known, inputs(seen, known), spots)
+        km, place, each = places.distances(ends, spots), places.at(ends), np.arange(len(ends))
+        if counted:
+            own = places.nearest(ends)
+            clues[each, POPULARITY, own] += np.log(1 - 1 / (places.arrivals[own] + UNSEEN_ARRIVALS))
+            first = places.arrivals[own] == 1
+            km[first, own[first]], place[first] = np.inf, ELSEWHERE
+        return clues, stage, np.where(place == ELSEWHERE, km.argmin(axis=1), place)
 
     def surprise(flat: Floats, clues: Array, stage: Array, place: Ints) -> tuple[float, Floats]:
         log_chances, true = _log_chances(flat.reshape(PRIOR.shape), clues, stage), (np.arange(len(place)), place)
@@ -110,7 +130,7 @@ def fit(train: Tracks, validation: Tracks, known: Known, progress: Progress) -> 
         curve.validation.append(surprise(flat, *checks)[0])
         progress(len(curve.train) / MAX_ITERATIONS, "Weighing each driver's habits")
 
-    lessons, checks = examples(train[-MAX_LESSONS:]), examples(validation[: MAX_LESSONS // 4])
+    lessons, checks = examples(train[-MAX_LESSONS:], True), examples(validation[: MAX_LESSONS // 4], False)
     curve, options = LossCurve(train=[], validation=[]), {"maxiter": MAX_ITERATIONS}
     best = minimize(objective, PRIOR.ravel(), jac=True, method="L-BFGS-B", callback=record, options=options)
     return memory | {"clues": best.x.reshape(PRIOR.shape)}, curve
@@ -128,30 +148,39 @@ def _by_driver(memory: Weights, driver: Ints) -> list[tuple[Ints, slice]]:
     return list(zip(np.split(order, firsts)[1:], spans, strict=True))
 
 
-def _clues(memory: Weights, known: Known, batch: list[Array]) -> tuple[Array, Array]:
-    """The clues as (trip, clue, place), and how far each row of the weights applies to each trip."""
+def _new_spots(origin: Floats, position: Floats) -> Floats:
+    """As (trip, spot, xyz)."""
+    ways = np.column_stack([SPOTS.real, SPOTS.imag]) @ compass(position)[:, :2]
+    return np.asarray(position[:, None] + ways * (length(position - origin) + NEAR_KM)[:, None, None])
+
+
+def _clues(memory: Weights, known: Known, batch: list[Array], spots: Floats) -> tuple[Array, Array]:
+    """The clues as (trip, clue, place or spot), and how far each row of the weights applies to each trip."""
     driver, *seen = batch
     origin, position, heading = seen[-3:]
-    places = known.places
+    places, new = known.places, spots.shape[1]
     come_km = length(position - origin)[:, None].astype(np.float32)
-    origin_km, km = (all_distances(points, places.centres).astype(np.float32) for points in (origin, position))
-    ahead_km = heading @ places.centres.T - (heading * position).sum(axis=1, keepdims=True)
+    origin_km, km = (places.distances(points, spots).astype(np.float32) for points in (origin, position))
+    ahead_km = np.hstack([heading @ places.centres.T, np.einsum("ti,tsi->ts", heading, spots)])
+    ahead_km -= (heading * position).sum(axis=1, keepdims=True)
     layout = (
-        np.log(places.popularity),
-        origin_km < places.reach_km,
+        np.log(np.r_[places.popularity, np.full(new, 1 / len(places))]),
+        origin_km < np.r_[places.reach_km, np.full(new, NEAR_KM)],
         np.log(origin_km + NEAR_KM),
         np.log(km + NEAR_KM),
         np.log((come_km + km + NEAR_KM) / (origin_km + NEAR_KM)),
         ahead_km / (km + NEAR_KM),
+        np.log1p(km / (come_km + NEAR_KM)),
+        np.arange(len(places) + new) >= len(places),
     )
-    clues, voted = np.zeros((len(driver), len(CLUES), len(places)), np.float32), len(CLUES) - len(layout)
-    for index, clue in enumerate(layout, voted):
+    clues = np.zeros((len(driver), len(CLUES), len(places) + new), np.float32)
+    for index, clue in enumerate(layout, VOTES):
         clues[:, index] = clue
     for rows, own in _by_driver(memory, driver):
         ended_at = (memory["place"][own, None] == np.arange(len(places))).astype(np.float32)
         likeness = _likeness(memory, own, *(part[rows] for part in seen))
-        votes = likeness.reshape(len(rows) * voted, -1) @ ended_at
-        clues[rows, :voted] = np.log(1 + votes / FAINT_VOTE).reshape(len(rows), voted, -1)
+        votes = likeness.reshape(len(rows) * VOTES, -1) @ ended_at
+        clues[rows, :VOTES, : len(places)] = np.log(1 + votes / FAINT_VOTE).reshape(len(rows), VOTES, -1)
     return clues, np.hstack([np.ones_like(come_km), _under_way(origin, position)], dtype=np.float32)
 
 

@@ -19,6 +19,9 @@ HOUR_S = 3600.0
 DAY_S = 24 * HOUR_S
 THURSDAY = 3  # the weekday on which 1970 began
 ZONE_CELL_DEGREES = 0.1  # trips that start this close share one look-up of the time zone
+# A beta distribution that peaks at two thirds of the trip. Early on there is little to read, and a model that is shown
+# many early moments overshoots the end.
+MOMENTS_TO_LEARN_FROM = (2.2, 1.6)
 _PER_TRIP = ("trip_id", "driver", "vehicle", "start", "local_start", "first", "last")
 
 
