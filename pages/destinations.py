@@ -20,14 +20,14 @@ TABS = {
     "Follow a trip": follow_a_trip,
     "Plan a trip": plan_a_trip,
     "Where to wait": where_to_wait,
-    "Places and flows": show_places,
+    "Places": show_places,
     "Accuracy": show_accuracy,
     "Training": show_training,
 }
 
 
 def show() -> None:
-    heading("Destinations", "Where a trip will end, how sure that is, and where the next ones will start.")
+    heading("Destinations", "See where a trip is likely to end, and where the next trips are likely to start.")
     store, viewer = current_store(), current_viewer()
     stored = model_in_use(store, viewer)
     show_job(latest_job(store, viewer, JOB))

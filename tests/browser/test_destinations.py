@@ -42,6 +42,7 @@ def test_a_manager_trains_on_the_sample_fleet_and_follows_a_trip(server, visit):
     choose(page, "Method", "Route network")
     train(page)
     assert [model.in_use for model in kept_models(store, LOCAL_MANAGER)] == [True, False]
+    page.get_by_text("Training curves of the model in use").click()
     expect(page.get_by_text("Route network (cross-entropy and km)").first).to_be_visible()
     expect(page.locator(".st-key-destination-losses .scatterlayer .trace")).to_have_count(2)
 
@@ -54,12 +55,12 @@ def test_a_manager_trains_on_the_sample_fleet_and_follows_a_trip(server, visit):
     expect(page.get_by_test_id("stProgress").first).to_contain_text(re.compile(r"0\.0\d km away.*True end"))
 
     open_tab(page, "Plan a trip")
-    expect(metric(page, "Radius")).to_contain_text("km")
+    expect(metric(page, "Likely within")).to_contain_text("km")
     choose(page, "Driver", "Driver 02")
     open_tab(page, "Where to wait")
     expect(page.get_by_text("Wait at ")).to_be_visible()
-    open_tab(page, "Places and flows")
-    expect(page.get_by_text("main flows run")).to_be_visible()
+    open_tab(page, "Places")
+    expect(page.get_by_text("commonest journeys, from")).to_be_visible()
     open_tab(page, "Accuracy")
     top_three = metric(page, "In the top three").inner_text()
 
@@ -69,7 +70,7 @@ def test_a_manager_trains_on_the_sample_fleet_and_follows_a_trip(server, visit):
 
     set_private(store, LOCAL_MANAGER, load_tracks(store, LOCAL_MANAGER, simulated=True).trip_id[:1].tolist(), True)
     open_screen(page, "Destinations")
-    expect(page.get_by_text("The destination model was retired")).to_be_visible()
+    expect(page.get_by_text("The destination model was erased")).to_be_visible()
 
 
 def test_with_no_stored_trips_an_uploaded_table_trains_a_model_that_admits_doubt(server, visit, tmp_path):
@@ -85,4 +86,4 @@ def test_with_no_stored_trips_an_uploaded_table_trains_a_model_that_admits_doubt
     choose(page, "Origin", "Somewhere else")
     page.get_by_label("Latitude").fill("10")
     page.get_by_label("Latitude").press("Enter")
-    expect(page.get_by_text("origin far from anything seen")).to_be_visible()
+    expect(page.get_by_text("starts far from every place")).to_be_visible()

@@ -127,7 +127,7 @@ def test_few_real_trips_are_refused_and_the_sample_fleet_never_stands_in_for_the
     train_on_files(store, MANAGER, [saved(commutes(2, 7))], NO_OPTIONS)
     load_sample_fleet(store, MANAGER)
     import_file(store, MANAGER, saved(commutes(1, 1, name="Newcomer")))
-    with pytest.raises(DriveLensError, match="Too little history"):
+    with pytest.raises(DriveLensError, match="takes at least 10 trips"):
         train_on_store(store, MANAGER, "routine")
     assert model_in_use(store, MANAGER).file.card.source == "yours"
 
@@ -149,7 +149,7 @@ def test_earlier_models_are_kept_for_switching_and_each_is_retired_by_its_own_tr
     destinations.use_model(store, MANAGER, strangers.id)
     set_private(store, MANAGER, [first_trip], True)
     assert kept_models(store, MANAGER) == [strangers]
-    with pytest.raises(DriveLensError, match="deleted or retired"):
+    with pytest.raises(DriveLensError, match="deleted, or erased"):
         destinations.use_model(store, MANAGER, ours.id)
 
 

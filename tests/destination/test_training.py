@@ -12,7 +12,7 @@ from drivelens.destination.methods import METHODS
 from drivelens.destination.model import open_model
 from drivelens.destination.reading import read_whole_trips
 from drivelens.destination.space import length, to_degrees, to_points
-from drivelens.destination.training import Split
+from drivelens.destination.training import Split, train_model
 from drivelens.errors import DriveLensError
 from drivelens.geodesy import distance_m
 from drivelens.ingest import NO_OPTIONS
@@ -66,13 +66,21 @@ def test_one_model_serves_a_fleet_in_two_cities_even_across_the_date_line(saved,
 
 
 def test_too_few_trips_are_refused_with_the_number_needed(saved):
-    with pytest.raises(DriveLensError, match="takes 10 trips with GPS, not 4"):
+    with pytest.raises(DriveLensError, match="takes at least 10 trips with GPS, and you have 4"):
         workflow.train([saved(commutes(1, 2))])
 
 
 def test_ten_trips_of_one_driver_are_enough(saved):
     report = open_model(workflow.train([saved(commutes(1, 5))])).report
     assert report.scores[report.chosen][50].top_1 == 1
+
+
+def test_a_short_history_of_trips_that_never_repeat_still_beats_staying_put_late_in_a_trip(saved):
+    trips = read_whole_trips([saved(fares(240))], NO_OPTIONS)
+    trips = trips[np.argsort(trips.start)]
+    predictor, later = train_model(trips[:40], "simulated").predictor, trips[40:]
+    seen = later.cut(0.75)
+    assert length(predictor.guess(seen).point - later.position).mean() < length(seen.position - later.position).mean()
 
 
 def test_a_table_of_origins_and_destinations_trains_and_its_destinations_do_not_leak(saved):

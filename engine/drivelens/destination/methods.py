@@ -29,7 +29,7 @@ class Method:
 METHODS = {
     ROUTINE: Method(
         "Personal routine",
-        "The driver's own earlier trips vote, by how alike their origin, time and road are. Works from tens of trips.",
+        "Compares the trip with the same driver's earlier trips: their start, time and route. Tens of trips will do.",
         "cross-entropy",
         routine.fit,
         routine.inputs,
@@ -37,7 +37,7 @@ METHODS = {
     ),
     "route": Method(
         "Route network",
-        "A network that reads the route so far and the time. Best with thousands of trips.",
+        "A neural network that reads the route so far and the time of day. It needs thousands of trips to do well.",
         "cross-entropy and km",
         route_network.fit,
         route_network.inputs,
@@ -45,7 +45,7 @@ METHODS = {
     ),
     "thesis-distance": Method(
         "Thesis LSTM, distance loss",
-        "Roig's LSTM over the origins of the shift's last five trips, trained to miss by the fewest kilometres.",
+        "The network of Roig's thesis, trained to miss by the fewest kilometres. It does not read the route.",
         "km",
         partial(thesis.fit, error="distance"),
         thesis.inputs,
@@ -54,7 +54,7 @@ METHODS = {
     ),
     "thesis": Method(
         "Thesis LSTM, squared error",
-        "Roig's LSTM over the origins of the shift's last five trips, with the thesis's squared-error loss.",
+        "The network of Roig's thesis, as published. It reads where and when the driver's last five trips began.",
         "km²",
         partial(thesis.fit, error="squared"),
         thesis.inputs,
@@ -63,6 +63,6 @@ METHODS = {
     ),
 }
 
-VARIANTS = {BEST: "Tries the methods, and keeps the one that misses least on the most recent trips."} | {
+VARIANTS = {BEST: "Tries each method, and keeps the one that does best on your most recent trips."} | {
     name: method.description for name, method in METHODS.items()
 }

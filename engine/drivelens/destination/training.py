@@ -26,10 +26,10 @@ THESIS_TRIAL_TRIPS = 64_000  # shown to each thesis network while it competes, w
 PLACES_DONE = 0.1  # of the progress bar
 
 LIMITS = [
-    "It predicts places where the fleet has been. A first visit to somewhere new is a miss.",
-    "It says that it does not know when a trip starts far from every place, or a driver has no routine yet.",
-    "The share of a trip seen is used only to measure: the model is never told it.",
-    "The model holds where drivers live and work. Treat its file as you would the trips themselves.",
+    "It can only name places where the fleet has already been.",
+    "It makes no prediction when a trip starts far from every known place, or a driver has too few earlier trips.",
+    "It is never told how far into the trip the vehicle is, so close to the end it tends to guess too far ahead.",
+    "The model shows where drivers live and work. Protect its file as you would the trips themselves.",
 ]
 
 
@@ -57,7 +57,7 @@ class Split:
     def of(cls, trips: Tracks) -> Self:
         if len(trips) < MIN_TRIPS:
             raise DriveLensError(
-                f"Too little history to learn destinations: it takes {MIN_TRIPS} trips with GPS, not {len(trips)}."
+                f"Learning destinations takes at least {MIN_TRIPS} trips with GPS, and you have {len(trips)}."
             )
         held_out = [min(share, MAX_HELD_OUT / len(trips)) for share in (VALIDATION_SHARE, TEST_SHARE)]
         train, validation, test = (trips[rows] for rows in by_time(trips.start, [1 - sum(held_out), *held_out]))

@@ -22,6 +22,7 @@ from drivelens.store.settings import read_setting, write_setting
 from drivelens.store.viewer import Viewer, scorable
 
 CHOSEN = "destination_model"  # the setting that holds the id of the model in use, unless that is the newest
+_GONE = "That destination model has been deleted, or erased to protect privacy."
 _USABLE = models.c.content.is_not(None)
 
 
@@ -125,7 +126,7 @@ def _require_usable(connection: Connection, model_id: int) -> float:
     """Returns when it was made."""
     created_at: float | None = connection.scalar(select(models.c.created_at).where(models.c.id == model_id, _USABLE))
     if created_at is None:
-        raise DriveLensError("That destination model has been deleted or retired.")
+        raise DriveLensError(_GONE)
     return created_at
 
 
@@ -135,5 +136,5 @@ def _open(store: Store, model_id: int, created_at: float) -> ModelFile:
     with store.reading() as connection:
         content = connection.scalar(select(models.c.content).where(models.c.id == model_id))
     if content is None:
-        raise DriveLensError("That destination model has been deleted or retired.")
+        raise DriveLensError(_GONE)
     return model_from_bytes(content, "The stored destination model", "destination")

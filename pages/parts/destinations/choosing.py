@@ -18,7 +18,7 @@ from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import current_formats, duration
 from pages.parts.uploads import upload_tables
 
-EXAMPLES, STORED_TRIPS, SAMPLE_FLEET, FILES = "The model's own", "Stored trips", "The sample fleet", "Uploaded files"
+EXAMPLES, STORED_TRIPS, SAMPLE_FLEET, FILES = "The training files", "Stored trips", "The sample fleet", "Uploaded files"
 LATEST_TRIPS = 2000
 OPENING_AMONG = 100  # the latest trips, of which the page opens on the one that shows the most
 
@@ -31,8 +31,7 @@ class Chosen(NamedTuple):
 
 def choose_trip(model: DestinationModel) -> Chosen | None:
     """None while an upload is awaited."""
-    store, viewer = current_store(), current_viewer()
-    stored = [name for name in (STORED_TRIPS, SAMPLE_FLEET) if count_tracks(store, viewer, name == SAMPLE_FLEET)]
+    store, viewer, stored = current_store(), current_viewer(), stored_sources()
     sources = [*[EXAMPLES] * bool(model.examples), *stored[:: -1 if model.card.source == "simulated" else 1], FILES]
     source = st.pills("Trips from", sources, default=sources[0], required=True, wrap=True)
     simulated = source == SAMPLE_FLEET
@@ -58,6 +57,11 @@ def choose_trip(model: DestinationModel) -> Chosen | None:
     return Chosen(own, row, simulated)
 
 
+def stored_sources() -> list[str]:
+    store, viewer = current_store(), current_viewer()
+    return [name for name in (STORED_TRIPS, SAMPLE_FLEET) if count_tracks(store, viewer, name == SAMPLE_FLEET)]
+
+
 def choose_driver(names: list[str], key: str, index: int = 0) -> str:
     return st.selectbox("Driver", names, index, lambda name: name or "Unassigned", key=key)
 
@@ -78,13 +82,13 @@ def _names(trips: Tracks) -> list[str]:
 
 
 def _uploaded_trips() -> Tracks | None:
-    hint = "Any trip log with GPS. Nothing is stored, and the model does not learn from it."
+    hint = "Upload any trip log with GPS. It is not stored, and the model does not learn from it."
     files = upload_tables("Trips", "destination-tried", lambda path, reading: read_whole_trips([path], reading), hint)
     if files is None:
         return None
     trips = _read(tuple(files.paths), repr(files.reading), files.reading)
     if not len(trips):
-        st.info("No trip in these files leaves its origin, so there is nothing to follow.")
+        st.info("The vehicle never moves in these files, so there is no trip to follow.")
     return trips
 
 

@@ -10,9 +10,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from drivelens.arrays import Floats
-from drivelens.destination.guesses import COVERAGE, DOUBTS, SURE, Guesses
+from drivelens.destination.guesses import COVERAGE, LITTLE_HISTORY, STRANGE_ORIGIN, SURE, Guesses
 from drivelens.destination.model import DestinationModel
 from drivelens.destination.places import ELSEWHERE, Places
+from drivelens.destination.predictor import MIN_HISTORY
 from drivelens.destination.space import length, to_degrees, to_points
 from drivelens.destination.tracks import Tracks, next_weekday
 from pages.parts.charts import show_chart
@@ -38,6 +39,10 @@ PERCENTS = np.arange(0, 101, STEP_PERCENT)
 IN_VIEW_FROM = 0.05  # a place that is ever this likely stays in view, so that the map holds still under the slider
 OTHER_ORIGIN = -1
 MAP_PX = 480
+WHY_UNKNOWN = {
+    LITTLE_HISTORY: f"it knows fewer than {MIN_HISTORY} earlier trips of this driver",
+    STRANGE_ORIGIN: "the trip starts far from every place that it knows",
+}
 LEGEND = f"{dot(LIKELY)} Likely places &ensp; {dot(BEST_GUESS)} Best guess"
 
 
@@ -45,7 +50,7 @@ def follow_a_trip(model: DestinationModel) -> None:
     if (chosen := choose_trip(model)) is None:
         return
     own, row, simulated = chosen
-    percent = st.slider("Share of the trip seen", 0, 100, 50, STEP_PERCENT, "%d%%", key="destination-share")
+    percent = st.slider("How far into the trip", 0, 100, 50, STEP_PERCENT, "%d%%", key="destination-share")
     trip, guesses = own[row : row + 1], model.predictor.follow(own, row, PERCENTS / 100)
     guess, places = guesses[percent // STEP_PERCENT :][:1], model.predictor.known.places
     seen, true_place = trip.cut(percent / 100), places.at(trip.position)
@@ -69,7 +74,7 @@ def follow_a_trip(model: DestinationModel) -> None:
             (guesses.hits(true_place.repeat(len(PERCENTS))) * np.nan_to_num(guesses.probability)), percent
         )
         if guess.doubt[0] == SURE and trip.start[0] <= model.learned_until:
-            st.caption("If the model learned from this trip, it does better here than on a new one.")
+            st.caption("The model may have learned from this trip, so expect it to do less well on a new one.")
 
 
 def plan_a_trip(model: DestinationModel) -> None:
@@ -100,7 +105,9 @@ def plan_a_trip(model: DestinationModel) -> None:
         in_view = to_degrees(np.vstack([origin, guess.point, places.centres[guess.place[guess.place != ELSEWHERE]]]))
         simulated = model.card.source == "simulated"
         show_map(layers, in_view, "destination-plan", MAP_PX, simulated, lambda at: st.session_state.update({key: at}))
-        st.caption(f"{dot(PRIMARY)} Origin &ensp; {LEGEND} &ensp; {dot(NEUTRAL)} Click to start here")
+        st.caption(
+            f"{dot(PRIMARY)} Origin &ensp; {LEGEND} &ensp; {dot(NEUTRAL)} Other places: click one to start there"
+        )
     with answer_column:
         show_answer(guess, model, origin[None], None)
 
@@ -120,7 +127,7 @@ def _typed_origin(near: Floats) -> Floats:
 
 def show_answer(guess: Guesses, model: DestinationModel, position: Floats, end: Floats | None) -> None:
     if guess.doubt[0] != SURE:
-        st.info(f"The model does not know where this trip ends: {DOUBTS[guess.doubt[0]]}.", icon=":material/help:")
+        st.info(f"The model cannot predict this trip, because {WHY_UNKNOWN[guess.doubt[0]]}.", icon=":material/help:")
         return
     places = model.predictor.known.places
     true_place = None if end is None else places.at(end)[0]
@@ -131,8 +138,8 @@ def show_answer(guess: Guesses, model: DestinationModel, position: Floats, end: 
             name = plain(place_name(places, place))
             st.progress(float(probability), f"**{name}: {chance(probability)}** · {away} away{mark}")
     st.caption(f"Somewhere else: {chance(1 - np.nansum(guess.probability))}")
-    meaning = f"Circles like this one hold the true end of {COVERAGE:.0%} of trips."
-    tiles = [Figure("Radius", distance(guess.radius_km[0]), meaning)]
+    meaning = f"The circle around the best guess. About {COVERAGE:.0%} of trips end inside their circle."
+    tiles = [Figure("Likely within", distance(guess.radius_km[0]), meaning)]
     if end is not None:
         tiles.append(Figure("Best guess misses by", distance(length(guess.point - end)[0])))
     figures(*tiles)
@@ -140,7 +147,7 @@ def show_answer(guess: Guesses, model: DestinationModel, position: Floats, end: 
 
 def _chart_of_true_place(given: Floats, percent: int) -> None:
     """`given` holds the probability of each listed place at each share, where it is the true one."""
-    st.caption("Probability of the true place along the trip, while it is in the top three")
+    st.caption("Chance given to the true end as the trip goes on (0% when it is not in the top three)")
     line = go.Scatter(x=PERCENTS, y=given.sum(axis=1), mode="lines", line_color=TRUE_END, hoverinfo="x+y")
     layout = {
         "xaxis": {"ticksuffix": "%", "fixedrange": True},

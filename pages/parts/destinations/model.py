@@ -36,13 +36,13 @@ def show_model() -> None:
 
 def why_none(stored: ModelInUse | None) -> None:
     if stored:
-        advice = f"{plain(stored.retired_reason)} It has been erased: train a new one, or use another."
-        empty_state("The destination model was retired", advice, "history")
+        advice = f"{plain(stored.retired_reason)} To protect privacy, the model was erased. Train a new one."
+        empty_state("The destination model was erased", advice, "history")
     else:
         advice = "Train one on your trips. Ten trips with GPS are enough to begin, and private trips are never used."
         with empty_state("No destination model yet", advice, "flag"):
             if not has_sample_fleet(current_store()):
-                link_to("manage", "Or load the sample fleet, which brings one", section="Data")
+                link_to("manage", "Or load the sample fleet, which comes with a model", section="Data")
 
 
 def show_source(model: DestinationModel) -> None:
@@ -53,20 +53,31 @@ def show_accuracy(model: DestinationModel) -> None:
     report = model.report
     percent = 50 if 50 in report.scores[report.chosen] else 0
     score, stay, frequent = (report.scores[title][percent] for title in (report.chosen, STAY, FREQUENT))
-    when = "Half way through" if percent else "At the origin of"
-    st.markdown(f"**{when} the latest {counted(report.test_trips, 'trip')}**, which were held out from training")
+    when = "half way through" if percent else "at the start of"
+    st.markdown(f"Tested **{when} the latest {counted(report.test_trips, 'trip')}**, before it had learned from them.")
+    share = "The share of trips that ended at {}. Always naming the busiest {} gets {:.0%}.".format
     figures(
-        Figure("In the top three", f"{score.top_3:.0%}", f"The true place. {FREQUENT}: {frequent.top_3:.0%}."),
-        Figure("True place first", f"{score.top_1:.0%}", f"{FREQUENT}: {frequent.top_1:.0%}."),
-        Figure("Mean miss", distance(score.mean_km), f"{STAY}: {distance(stay.mean_km)}."),
-        Figure("Ends within the radius", f"{score.within_radius:.0%}", f"The aim is {COVERAGE:.0%}."),
+        Figure("First guess right", f"{score.top_1:.0%}", share("the likeliest place", "place", frequent.top_1)),
+        Figure("In the top three", f"{score.top_3:.0%}", share("one of the three likeliest", "three", frequent.top_3)),
+        Figure(
+            "Average miss",
+            distance(score.mean_km),
+            f"From the best guess to the true end. Guessing that the vehicle stops where it is misses by "
+            f"{distance(stay.mean_km)}.",
+        ),
+        Figure(
+            "Ended inside the circle",
+            f"{score.within_radius:.0%}",
+            f"The circle on the map is sized to hold the true end of {COVERAGE:.0%} of trips.",
+        ),
     )
     with st.grid(2, min_column_width=380):
-        with st.card("Mean miss as more of the trip is seen"):
+        with st.card("Average miss as the trip goes on", caption="Grey lines are simple guesses that need no model."):
             _error_chart(report)
-        with st.card("Do the probabilities hold?"):
+        with st.card("Are its chances right?", caption="The closer to the dotted line, the more you can trust them."):
             _calibration_chart(report)
-    show_evaluations(model.card.evaluations, "destination")
+    with st.expander("All figures"):
+        show_evaluations(model.card.evaluations, "destination")
     with st.expander("Method and limits"):
         st.markdown(plain(model.card.method) + "\n" + "".join(f"\n- {plain(limit)}" for limit in model.card.limits))
 
@@ -87,7 +98,7 @@ def _error_chart(report: Report) -> None:
         for title, scores in report.scores.items()
     ]
     layout = {
-        "xaxis": {"title": "Share of the trip seen", "ticksuffix": "%", "dtick": 25, "fixedrange": True},
+        "xaxis": {"title": "How far into the trip", "ticksuffix": "%", "dtick": 25, "fixedrange": True},
         "yaxis": {"title": formats.distance_unit, "rangemode": "tozero", "fixedrange": True},
     }
     show_chart(go.Figure(lines, layout), "destination-error", 360)
@@ -107,7 +118,7 @@ def _calibration_chart(report: Report) -> None:
     )
     axis = {"tickformat": ".0%", "range": [-0.02, 1.02], "fixedrange": True}
     layout = {
-        "xaxis": axis | {"title": "Probability given to a place"},
+        "xaxis": axis | {"title": "Chance given to a place"},
         "yaxis": axis | {"title": "Trips that ended there"},
     }
     show_chart(go.Figure([measured, ideal], layout), "destination-calibration", 360)

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from drivelens.destination.model import DestinationModel
+from drivelens.destination.places import Places
 from drivelens.destination.space import to_degrees
 from drivelens.units import KM
 from pages.parts.charts import show_chart
@@ -77,28 +78,32 @@ def show_places(model: DestinationModel) -> None:
     with map_column:
         show_map(layers, in_view, "destination-places", 540, model.card.source == "simulated")
         st.caption(
-            f"{dot(NEUTRAL)} {len(places)} places, sized by arrivals. "
-            f"The {len(flows)} main flows run from {dot(PRIMARY)} to {dot(LIKELY)}."
+            f"{dot(NEUTRAL)} {len(places)} places: the larger the dot, the more trips end there. "
+            f"The lines are the {len(flows)} commonest journeys, from {dot(PRIMARY)} to {dot(LIKELY)}."
         )
     with chart_column:
         main = [
             (plain(f"{place_name(places, origin)} to {place_name(places, end)}"), f"{trips:,}")
             for origin, end, trips in flows[:LISTED_FLOWS]
         ]
-        st.table(pd.DataFrame(main, columns=["Main flows", "Trips"]), border="horizontal", hide_index=True)
-        st.markdown(f"**Why {len(places)} places**")
-        formats, (counts, mean_km) = current_formats(), places.elbow.T
-        curve = go.Scatter(
-            x=counts,
-            y=formats.in_distance(mean_km * KM).round(3),
-            mode="lines+markers",
-            line_color=PRIMARY,
-            marker={"color": [PRIMARY] * (len(counts) - 1) + [LIKELY], "size": [5] * (len(counts) - 1) + [11]},
-            hoverinfo="x+y",
-        )
-        layout = {
-            "xaxis": {"title": "Places", "fixedrange": True},
-            "yaxis": {"title": f"Mean {formats.distance_unit} to a place", "rangemode": "tozero", "fixedrange": True},
-        }
-        show_chart(go.Figure(curve, layout), "destination-elbow", 220)
-        st.caption("Places are added until the origins and ends of trips lie close to one.")
+        st.table(pd.DataFrame(main, columns=["Commonest journeys", "Trips"]), border="horizontal", hide_index=True)
+        with st.expander(f"Why {len(places)} places?"):
+            _elbow_chart(places)
+
+
+def _elbow_chart(places: Places) -> None:
+    formats, (counts, mean_km) = current_formats(), places.elbow.T
+    curve = go.Scatter(
+        x=counts,
+        y=formats.in_distance(mean_km * KM).round(3),
+        mode="lines+markers",
+        line_color=PRIMARY,
+        marker={"color": [PRIMARY] * (len(counts) - 1) + [LIKELY], "size": [5] * (len(counts) - 1) + [11]},
+        hoverinfo="x+y",
+    )
+    layout = {
+        "xaxis": {"title": "Places", "fixedrange": True},
+        "yaxis": {"title": f"Average {formats.distance_unit} to a place", "rangemode": "tozero", "fixedrange": True},
+    }
+    show_chart(go.Figure(curve, layout), "destination-elbow", 220)
+    st.caption("DriveLens adds places until trips start and end close to one.")

@@ -10,10 +10,9 @@ from drivelens.destination.reading import read_whole_trips
 from drivelens.services import destination_training as training
 from drivelens.services import destinations
 from drivelens.services.jobs import is_running
-from drivelens.services.tracks import count_tracks
 from pages.parts.actions import Change, action_button
 from pages.parts.context import current_store, current_viewer
-from pages.parts.destinations.choosing import FILES, SAMPLE_FLEET, STORED_TRIPS
+from pages.parts.destinations.choosing import FILES, SAMPLE_FLEET, stored_sources
 from pages.parts.destinations.model import show_source
 from pages.parts.models.comparisons import show_losses
 from pages.parts.models.kept import SCOPE, choose_model, delete_button, download_model, load_model_file
@@ -22,14 +21,14 @@ from pages.parts.uploads import upload_tables
 
 MODEL_FILE = "A model file"
 FILE_HELP = (
-    "Any trip log, or a table with a row for each trip: `start_time`, `origin_latitude`, `origin_longitude`, "
+    "Upload trip logs, or a table with a row for each trip: `start_time`, `origin_latitude`, `origin_longitude`, "
     "`destination_latitude`, `destination_longitude` and, if you have them, `driver_id`, `vehicle_id` and `end_time`."
 )
-DOWNLOAD_HINT = "It shows where drivers live, and a copy cannot be retired."
+DOWNLOAD_HINT = "The file shows where drivers live, so keep it safe. DriveLens cannot erase a downloaded copy."
 
 
 def show_training(model: DestinationModel | None) -> None:
-    with st.card("Make a model", caption="The new model goes into use, and earlier ones are kept."):
+    with st.card("Train a model", caption="The new model is used at once. Your earlier models are kept."):
         _make()
     _show_kept()
     if model and model.card.losses:
@@ -38,8 +37,7 @@ def show_training(model: DestinationModel | None) -> None:
 
 def _make() -> None:
     store, viewer = current_store(), current_viewer()
-    stored = [name for name in (STORED_TRIPS, SAMPLE_FLEET) if count_tracks(store, viewer, name == SAMPLE_FLEET)]
-    sources = [*stored, FILES, MODEL_FILE]
+    sources = [*stored_sources(), FILES, MODEL_FILE]
     source = st.pills("Start from", sources, default=sources[0], required=True, wrap=True)
     if source == MODEL_FILE:
         load_model_file(training.load_model_file, "destination-file")
@@ -57,14 +55,14 @@ def _make() -> None:
 
 
 def _variant_name(variant: str) -> str:
-    return "Whichever does best" if variant == BEST else METHODS[variant].title
+    return "Choose the best for me" if variant == BEST else METHODS[variant].title
 
 
 def _show_kept() -> None:
     store, viewer, key = current_store(), current_viewer(), "destination-kept"
     if not (kept := destinations.kept_models(store, viewer)):
         return
-    caption = "Each is kept until you delete it, or until a trip that it learned from is deleted or made private."
+    caption = "A model is kept until you delete it, or until one of its trips is deleted or made private."
     with st.card("Your models", caption=caption, key=key):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             chosen = choose_model(kept, key)
@@ -72,14 +70,14 @@ def _show_kept() -> None:
             use, done = partial(destinations.use_model, model_id=chosen.id), "That model is now in use."
             action_button("Use this model", use, done, scope=SCOPE, type="primary", disabled=chosen.in_use)
             download_model(file, "destination", key, DOWNLOAD_HINT)
-            consequence = "The newest of your others takes its place." if chosen.in_use and len(kept) > 1 else ""
+            consequence = "Your newest other model will be used instead." if chosen.in_use and len(kept) > 1 else ""
             delete_button(partial(destinations.delete_model, model_id=chosen.id), key, consequence)
         show_source(open_model(file))
 
 
 def _show_losses(model: DestinationModel) -> None:
     """One method at a time, since their losses have different units."""
-    with st.card("How the model in use was trained"):
+    with st.expander("Training curves of the model in use"):
         names = list(model.card.losses)
-        name = st.selectbox("Loss of", names, width=420) if len(names) > 1 else names[0]
+        name = st.selectbox("Curves of", names, width=420) if len(names) > 1 else names[0]
         show_losses({name: model.card.losses[name]}, "destination")
