@@ -22,6 +22,8 @@ from pages.parts.models.evaluations import SOURCES
 from pages.parts.text import counted, plain, plain_html
 from pages.parts.theme import CATEGORICAL, NEUTRAL, PRIMARY
 
+FEWEST_IN_BAND = 10  # fewer guesses than this draw only noise
+
 
 def show_model() -> None:
     """For the Models page."""
@@ -66,7 +68,7 @@ def show_accuracy(model: DestinationModel) -> None:
             f"{distance(stay.mean_km)}.",
         ),
         Figure(
-            "Ended inside the circle",
+            "Inside the circle",
             f"{score.within_radius:.0%}",
             f"The circle on the map is sized to hold the true end of {COVERAGE:.0%} of trips.",
         ),
@@ -105,7 +107,7 @@ def _error_chart(report: Report) -> None:
 
 
 def _calibration_chart(report: Report) -> None:
-    bands = report.calibration
+    bands = [band for band in report.calibration if band.count >= FEWEST_IN_BAND]
     ideal = go.Scatter(x=[0, 1], y=[0, 1], name="Ideal", mode="lines", line={"color": NEUTRAL, "dash": "dot"})
     measured = go.Scatter(
         x=[band.said for band in bands],

@@ -46,7 +46,8 @@ def where_to_wait(model: DestinationModel) -> None:
             rows = {
                 "Trips a day": busiest["per_day"].iloc[:LISTED].map("{:.1f}".format).tolist(),
                 "Share": [f"{share:.0%}" for share in shares[:LISTED]],
-                "Position": [f"{north:.4f}, {east:.4f}" for north, east in zip(latitude, longitude, strict=True)],
+                "Latitude": [f"{north:.4f}" for north in latitude],
+                "Longitude": [f"{east:.4f}" for east in longitude],
             }
             st.table(
                 pd.DataFrame(rows, [plain(place_name(places, place)) for place in chosen[:LISTED]]), border="horizontal"
