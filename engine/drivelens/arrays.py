@@ -21,6 +21,11 @@ def running_total(steps: Floats) -> Floats:
     return np.concatenate([[0], np.rint(np.where(np.isnan(steps), 0, steps) * 2**16).cumsum() / 2**16])
 
 
+def compact(values: Floats) -> Floats:
+    """The same values, in no memory if they are all NaN."""
+    return np.broadcast_to(np.nan, len(values)) if np.isnan(values).all() else values
+
+
 def runs(on: Bools) -> tuple[Ints, Ints]:
     """The first index of each stretch where `on` holds, and the index just past it."""
     padded = np.zeros(len(on) + 2, bool)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -33,7 +34,7 @@ def in_batches(items: Iterable[Item], rows_in: Callable[[Item], int]) -> Iterato
 
 
 def end_to_end(tracks: Iterable[Fixes | Motion], field: str) -> Floats:
-    return np.concatenate([np.empty(0), *[getattr(track, field) for track in tracks]])
+    return np.concatenate([np.empty(0), *map(attrgetter(field), tracks)])
 
 
 def slices_of(owner: Ints, count: int) -> list[slice]:

@@ -7,11 +7,8 @@ from pathlib import Path
 
 from drivelens.analysis import Exposure, ModeSuggestion, Motion, TripAnalysis
 from drivelens.batch import in_batches
-from drivelens.events.detect import detect_events
 from drivelens.ingest import NO_OPTIONS, ReadOptions, read_file
 from drivelens.ingest.receipt import Receipt
-from drivelens.maneuvers import recognize_maneuvers
-from drivelens.maneuvers.on_roads import without_false_lane_changes
 from drivelens.motion import estimate_motions, find_trips_of_each, measure_exposures
 from drivelens.motion.seams import joined_up
 from drivelens.recording import Trip
@@ -54,8 +51,12 @@ def analyze_trip(trip: Trip, atlas: Atlas = NO_ATLAS) -> TripAnalysis:
 
 
 def _analyze(trip: Trip, motion: Motion, exposure: Exposure, not_driven: ModeSuggestion | None) -> TripAnalysis:
+    """Sparse trips show neither events nor maneuvers, and are spared loading the libraries that find them."""
     if not motion.dense:
         return TripAnalysis(trip, motion, exposure, [], [], not_driven=not_driven)
+    from drivelens.events.detect import detect_events
+    from drivelens.maneuvers import recognize_maneuvers
+
     with one_blas_thread():
         candidates, maneuvers = side_by_side(lambda: detect_events(motion), lambda: recognize_maneuvers(motion))
     return TripAnalysis(trip, motion, exposure, candidates, maneuvers, not_driven=not_driven)
@@ -72,6 +73,8 @@ def _on_roads(analysis: TripAnalysis, atlas: Atlas) -> TripAnalysis:
     fixes, exposure = analysis.trip.fixes, analysis.exposure
     if (route := atlas.route_of(fixes)) is None:
         return replace(analysis, atlas_edition=atlas.edition) if atlas.edition else analysis
+    from drivelens.maneuvers.on_roads import without_false_lane_changes
+
     if not analysis.motion.dense and exposure.distance_m and route.on_roads_m:
         exposure = replace(exposure, distance_m=float(route.steps_m.sum()))
     return replace(

@@ -1,7 +1,7 @@
 """What one device logged, in SI units. Every `time` rises strictly, in seconds from the recording's `origin`."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -79,32 +79,26 @@ class Recording:
     driver: str | None = None
     trip_id: str | None = None  # the file says that this is one trip, so it is not split
     labels: tuple[Span, ...] = ()
-    fixes_as_read: Fixes | None = None  # of a trip: its stretch of the recording's fixes, before cleaning
     device_id: int | None = None  # of the connected device that sent it, whose pieces all share one clock
 
     @property
     def start_s(self) -> float:
-        return self._edge(min, 0)
+        return self._edge(min, 0) if self.accel or self.gyro or self.mag else self.fixes.time.item(0)
 
     @property
     def end_s(self) -> float:
-        return self._edge(max, -1)
+        return self._edge(max, -1) if self.accel or self.gyro or self.mag else self.fixes.time.item(-1)
 
     def moment(self, seconds: float) -> datetime:
         return self.origin + timedelta(seconds=seconds)
 
-    def as_read(self) -> Self:
-        """The stretch of the uncleaned recording that a trip came from, on the same clock."""
-        return self if self.fixes_as_read is None else replace(self, fixes=self.fixes_as_read, fixes_as_read=None)
-
-    def cleaned(self, believed: Fixes) -> Self:
-        return self._with(believed, self.fixes, self.accel, self.gyro, self.mag, self.labels)
+    def with_fixes(self, fixes: Fixes) -> Self:
+        return self._with(fixes, self.accel, self.gyro, self.mag, self.labels)
 
     def between(self, start_s: float, end_s: float) -> Self:
         """The part of the recording in that time, on the same clock."""
         return self._with(
             self.fixes.between(start_s, end_s),
-            self.fixes_as_read and self.fixes_as_read.between(start_s, end_s),
             self.accel and self.accel.between(start_s, end_s),
             self.gyro and self.gyro.between(start_s, end_s),
             self.mag and self.mag.between(start_s, end_s),
@@ -112,23 +106,13 @@ class Recording:
         )
 
     def _with(
-        self,
-        fixes: Fixes,
-        as_read: Fixes | None,
-        accel: Sensor | None,
-        gyro: Sensor | None,
-        mag: Sensor | None,
-        labels: tuple[Span, ...],
+        self, fixes: Fixes, accel: Sensor | None, gyro: Sensor | None, mag: Sensor | None, labels: tuple[Span, ...]
     ) -> Self:
         """`replace` takes twice as long, and this is called for every trip."""
         names = self.vehicle, self.driver, self.trip_id
-        return type(self)(
-            self.origin, fixes, accel, gyro, mag, self.date_assumed, *names, labels, as_read, self.device_id
-        )
+        return type(self)(self.origin, fixes, accel, gyro, mag, self.date_assumed, *names, labels, self.device_id)
 
     def _edge(self, outermost: Callable[[Iterable[float]], float], row: int) -> float:
-        if not (self.accel or self.gyro or self.mag):
-            return float(self.fixes.time[row])
         sensors = [sensor.time for sensor in (self.accel, self.gyro, self.mag) if sensor]
         return float(outermost(time[row] for time in (self.fixes.time, *sensors) if len(time)))
 

@@ -107,15 +107,15 @@ def test_jumps_are_dropped_and_counted(every_s, wrong):
     assert [len(trip.fixes) for trip in trips] == [100 - len(wrong)]
 
 
-def test_a_trip_keeps_what_was_read_and_cleans_to_the_same_again():
+def test_the_stretch_of_a_trip_cleans_to_the_same_again():
     day = eastward((300, 10), (900, 0), (300, 10), noise_m=0.5)
     day.fixes.accuracy[:], day.fixes.heading[:] = 4, 90
     day.fixes.accuracy[50], day.fixes.latitude[100] = 900, 51
     (first, second), dropped = find_trips(day)
     assert dropped == {"poor accuracy": 1, "position jump": 1}
-    read = first.as_read()
+    read = day.between(first.start_s, first.end_s)
     assert (read.fixes.accuracy[50], read.fixes.latitude[100], read.fixes.heading[0]) == (900, 51, 90)
-    assert read.end_s < second.as_read().start_s
+    assert read.end_s < second.start_s
     assert len(first.fixes) == len(read.fixes) - 2
     assert clean_trip(read).fixes.time.tolist() == first.fixes.time.tolist()
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from drivelens.arrays import Bools, Floats
+from drivelens.arrays import Bools, Floats, compact
 from drivelens.batch import Batch, end_to_end, slices_of
 from drivelens.motion import wrong_places
 from drivelens.motion.wrong_speeds import believed_speeds
@@ -48,8 +48,8 @@ def clean_fixes(logs: Sequence[Fixes]) -> tuple[list[Fixes], Batch, Counter[str]
             placed, track = placed[~bad], track.where(~bad)
     kept = track if np.count_nonzero(keep) == len(track) else read.where(keep)
     speed = believed_speeds(kept)
-    remarks = (_remark(values[keep]) for values in (accuracy, end_to_end(logs, "heading")))
-    together = Fixes(kept.time, kept.latitude, kept.longitude, speed, *remarks)
+    remarks = (compact(values[keep]) for values in (accuracy, end_to_end(logs, "heading")))
+    together = Fixes(kept.time, kept.latitude, kept.longitude, compact(speed), *remarks)
     moves = track.counts(track.steps > 0) > 0
     own = zip(slices_of(kept.owner, kept.count), moves.tolist(), strict=True)
     cleaned = [together[rows] if moved else _without_positions(together[rows]) for rows, moved in own]
@@ -69,11 +69,6 @@ def _poor(fixes: Batch, accuracy: Floats) -> Bools:
     usual = np.where(np.isnan(on_the_move), fixes.medians(accuracy, stated), on_the_move)[fixes.owner]
     no_fix = (accuracy < 0) & np.isfinite(usual)  # as iOS writes it; others write it for "not known", and then always
     return np.asarray(no_fix | (accuracy > np.maximum(POOR_ACCURACY_M, POOR_ACCURACY_RATIO * usual)))
-
-
-def _remark(values: Floats) -> Floats:
-    """A column that the logs do not give takes no memory."""
-    return np.broadcast_to(np.nan, len(values)) if np.isnan(values).all() else values
 
 
 def _without_positions(fixes: Fixes) -> Fixes:

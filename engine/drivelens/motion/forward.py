@@ -8,7 +8,7 @@ import numpy as np
 from drivelens.arrays import Bools, Floats, runs
 from drivelens.motion.gps import FORWARD_WANDER, GpsMotion
 from drivelens.motion.signals import STEP_S, lasting, moving_mean, shifted, widened
-from drivelens.motion.smoother import Readings, smooth
+from drivelens.motion.smoother import Readings, Smoother
 from drivelens.motion.vehicle_frame import PITCH_GAIN, Felt
 from drivelens.units import G
 
@@ -50,23 +50,24 @@ def fuse_forward(
     wander_of = partial(_wander, felt, np.where(standing, 0, rough_speed + 2))
     forward, wander = np.nan_to_num(felt.forward), wander_of(np.zeros(len(time), bool))
 
-    def misfit(rate: Floats, delay_s: float) -> float:
-        return smooth(time, rate, speeds.earlier(delay_s) + zeros, wander, SLOPE_FADE_S, passes=1).misfit
+    def smoother_at(delay_s: float, wander: Floats) -> Smoother:
+        return Smoother(time, speeds.earlier(delay_s) + zeros, wander, SLOPE_FADE_S)
 
-    delay_s += _lowest(lambda change: misfit(forward, delay_s + change), DELAY_PROBE_S, 1.0)
+    delay_s += _lowest(lambda change: smoother_at(delay_s + change, wander).misfit(forward), DELAY_PROBE_S, 1.0)
+    smoother = smoother_at(delay_s, wander)
     pitching, tilt = np.isfinite(felt.pitch_rate) & known, np.zeros(len(time))
     if pitching.any():
         levelling = np.where(pitching, forward * (PITCH_GAIN - 1) + G * _pitch(felt.pitch_rate), 0)
-        if misfit(forward + levelling, delay_s) < misfit(forward, delay_s):  # a slow gyroscope only adds noise
-            tilt, wander = levelling, wander_of(pitching)
+        if smoother.misfit(forward + levelling) < smoother.misfit(forward):  # a slow gyroscope only adds noise
+            tilt, smoother = levelling, smoother_at(delay_s, wander_of(pitching))
 
     def gain_misfit(change: float) -> float:
-        return misfit(forward * (1 + change) + tilt, delay_s) + (change / GAIN_SIGMA) ** 2
+        return smoother.misfit(forward * (1 + change) + tilt) + (change / GAIN_SIGMA) ** 2
 
     # A few pushes cannot tell the accelerometer's gain from the slope of the road.
     pushes = len(runs(lasting(known & (np.abs(gps.accel_forward) > PUSH), PUSH_S))[0])
     gain = 1 + _lowest(gain_misfit, GAIN_PROBE, MAX_GAIN_CHANGE) if pushes >= MIN_PUSHES else 1.0
-    fused = smooth(time, forward * gain + tilt, speeds.earlier(delay_s) + zeros, wander, SLOPE_FADE_S)
+    fused = smoother.smooth(forward * gain + tilt)
     return np.maximum(fused.value, 0), fused.rate, delay_s
 
 

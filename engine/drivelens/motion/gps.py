@@ -7,7 +7,7 @@ import numpy as np
 from drivelens.arrays import Bools, Floats
 from drivelens.geodesy import bearing, steps_m, wrap
 from drivelens.motion.signals import moving_median, spacing_at
-from drivelens.motion.smoother import Readings, smooth
+from drivelens.motion.smoother import Readings, Smoother
 from drivelens.motion.wrong_places import impossible_steps
 from drivelens.recording import Fixes
 
@@ -47,7 +47,7 @@ def gps_motion(fixes: Fixes, time: Floats) -> GpsMotion | None:
     if len(sampled.time) < 2:
         return None
     readings = sampled + _speeds_across_gaps(track, sampled.time)
-    smoothed = smooth(time, np.zeros(len(time)), readings, np.full(len(time), FORWARD_WANDER), DRIVING_FADE_S)
+    smoothed = Smoother(time, readings, np.full(len(time), FORWARD_WANDER), DRIVING_FADE_S).smooth(np.zeros(len(time)))
     speed = np.maximum(smoothed.value, 0)
     spacing = spacing_at(sampled.time, time)
     clear = np.interp(time, sampled.time, sampled.sigma) <= EVENT_SPEED_SIGMA
@@ -127,5 +127,6 @@ def _yaw_rate(track: Fixes, time: Floats, speed: Floats) -> Floats:
     before, after = (np.interp(time + offset_s, middles, headings) for offset_s in (-CORNER_S / 2, CORNER_S / 2))
     cornering = np.minimum(np.abs(after - before) / CORNER_TURN, 1) ** 2
     wander = SIDEWAYS_WANDER * (1 + CORNER_BOOST * cornering) / (speed**2 + 25)
-    rate = smooth(time, np.zeros(len(time)), Readings(middles, headings, sigma_m / chords), wander, DRIVING_FADE_S).rate
+    smoother = Smoother(time, Readings(middles, headings, sigma_m / chords), wander, DRIVING_FADE_S)
+    rate = smoother.smooth(np.zeros(len(time))).rate
     return np.asarray(rate * np.minimum(speed / HEADING_SPEED, 1))

@@ -1,10 +1,11 @@
 """Resampling and smoothing on the motion's even clock."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+import scipy  # which loads its parts when they are first used, and sparse trips use none
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
 from drivelens.analysis import MOTION_RATE_HZ
 from drivelens.arrays import Bools, Floats
@@ -20,20 +21,29 @@ def samples_in(seconds: float) -> int:
 
 def means_over(time: Floats, columns: Floats, centres: Floats, width_s: float) -> Floats:
     """Each column's mean around each centre. Averaging, unlike picking samples, keeps vibration from aliasing."""
+    return averager(time, centres, width_s)(columns)
+
+
+def averager(time: Floats, centres: Floats, width_s: float) -> Callable[[Floats], Floats]:
+    """`means_over` for any columns on this clock."""
     middles = (time[1:] + time[:-1]) / 2
     edges = np.r_[2 * time[0] - middles[0], middles, 2 * time[-1] - middles[-1]]  # each sample holds around its time
     ends = np.clip(centres + width_s / 2, edges[0] + width_s / 100, edges[-1])
     starts = np.clip(centres - width_s / 2, edges[0], edges[-1] - width_s / 100)
-    widths, area = np.diff(edges), np.zeros(len(edges))
     samples = np.arange(len(edges), dtype=float).clip(max=len(time) - 1)
     # Unlike a search, interpolation goes on from where the last moment was found.
     first, last = (np.interp(moments, edges, samples).astype(int) for moments in (starts, ends))
-    into_first, into_last = starts - edges[first], ends - edges[last]
-    totals = np.empty((len(centres), columns.shape[1]))
-    for index, column in enumerate(columns.T):
-        np.cumsum(column * widths, out=area[1:])
-        totals[:, index] = area[last] - area[first] + column[last] * into_last - column[first] * into_first
-    return np.asarray(totals / (ends - starts)[:, None])
+    widths, into_first, into_last = np.diff(edges), starts - edges[first], ends - edges[last]
+
+    def means(columns: Floats) -> Floats:
+        totals, area = np.empty((len(centres), columns.shape[1])), np.zeros(len(edges))
+        for index, column in enumerate(columns.T):
+            np.cumsum(column * widths, out=area[1:])
+            total = area[last] - area[first] + column[last] * into_last - column[first] * into_first
+            totals[:, index] = total / (ends - starts)
+        return totals
+
+    return means
 
 
 def spacing_at(time: Floats, moments: Floats) -> Floats:
@@ -50,8 +60,8 @@ def moving_mean(values: Floats, seconds: float) -> Floats:
     """The centred mean, down the first axis, of finite values."""
     size = samples_in(seconds)
     if size % 2:
-        return np.asarray(uniform_filter1d(values, size, axis=0, mode="nearest"))
-    mean = uniform_filter1d(np.concatenate([values, values[-1:]]), size, axis=0, mode="nearest")
+        return np.asarray(scipy.ndimage.uniform_filter1d(values, size, axis=0, mode="nearest"))
+    mean = scipy.ndimage.uniform_filter1d(np.concatenate([values, values[-1:]]), size, axis=0, mode="nearest")
     return np.asarray((mean[:-1] + mean[1:]) / 2)  # an even window is half a sample off centre
 
 
@@ -69,7 +79,7 @@ def moving_median(values: Floats, seconds: float) -> Floats:
     if values.ndim > 1:
         return np.column_stack([moving_median(column, seconds) for column in values.T])
     size = min(samples_in(seconds), len(values) - 1) | 1
-    return np.asarray(median_filter(values, size, mode="reflect"))
+    return np.asarray(scipy.ndimage.median_filter(values, size, mode="reflect"))
 
 
 def slow_part(values: Floats, seconds: float) -> Floats:
@@ -83,7 +93,7 @@ def slow_part(values: Floats, seconds: float) -> Floats:
 
 def widened(on: Bools, seconds: float) -> Bools:
     """True within that time of anything true."""
-    return np.asarray(maximum_filter1d(on, 2 * samples_in(seconds) + 1))
+    return np.asarray(scipy.ndimage.maximum_filter1d(on, 2 * samples_in(seconds) + 1))
 
 
 def lasting(on: Bools, seconds: float) -> Bools:

@@ -7,7 +7,7 @@ and is found here as one banded least-squares solve, which needs no loop over sa
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solveh_banded
+import scipy
 
 from drivelens.arrays import Floats
 from drivelens.motion.signals import STEP_S
@@ -33,37 +33,58 @@ class Readings:
 class Smoothed:
     value: Floats
     rate: Floats
-    misfit: float  # lower when readings and rate agree better
 
 
-def smooth(
-    time: Floats, rate: Floats, readings: Readings, wander: Floats, fade_s: float, passes: int = ROBUST_PASSES
-) -> Smoothed:
-    """`wander` is the variance per second of the rate's error at each time, which is forgotten over `fade_s`."""
-    integral = (np.cumsum(rate) - rate / 2) * STEP_S
-    place = np.clip((readings.time - time[0]) / STEP_S, 0, len(time) - 1.000001)
-    left = place.astype(int)
-    right_share = place - left
-    left_share = 1 - right_share
-    missing = readings.value - np.interp(readings.time, time, integral)
-    prior = _prior_bands(wander, fade_s)
-    trust = np.ones(len(missing))
+class Smoother:
+    """For one set of readings, against which several rates can be tried at little more than the cost of one.
 
-    def spread(to_left: Floats, to_right: Floats) -> Floats:
-        return np.asarray(np.bincount(left, to_left, len(time)) + np.bincount(left + 1, to_right, len(time)), float)
+    `wander` is the variance per second of the rate's error at each time, which is forgotten over `fade_s`.
+    """
 
-    for _ in range(passes):
-        weight = trust / readings.sigma**2
-        bands = prior.copy()
-        bands[0] += spread(weight * left_share**2, weight * right_share**2)
-        bands[1] += np.bincount(left, weight * left_share * right_share, len(time))
-        pull = spread(weight * left_share * missing, weight * right_share * missing)
-        correction = solveh_banded(bands, pull, lower=True, overwrite_ab=True, check_finite=False)
-        surprise = (missing - left_share * correction[left] - right_share * correction[left + 1]) / readings.sigma
-        trust = 1 / (1 + (surprise / OUTLIER_SIGMAS) ** 2)  # Cauchy weights
-    bending = np.sum(np.diff(correction, 2) ** 2 / (wander[1:-1] * STEP_S**3))
-    misfit = float(bending - OUTLIER_SIGMAS**2 * np.log(trust).sum())
-    return Smoothed(integral + correction, rate + np.gradient(correction, STEP_S), misfit)
+    def __init__(self, time: Floats, readings: Readings, wander: Floats, fade_s: float) -> None:
+        self._time, self._readings, self._wander = time, readings, wander
+        place = np.clip((readings.time - time[0]) / STEP_S, 0, len(time) - 1.000001)
+        self._left = place.astype(int)
+        self._right_share = place - self._left
+        self._left_share = 1 - self._right_share
+        self._prior = _prior_bands(wander, fade_s)
+        self._trusting = self._factored(1 / readings.sigma**2)
+
+    def misfit(self, rate: Floats) -> float:
+        """Lower when the readings and the rate agree better."""
+        correction, trust = self._fit(self._integrated(rate)[1], *self._trusting)
+        bending = np.sum(np.diff(correction, 2) ** 2 / (self._wander[1:-1] * STEP_S**3))
+        return float(bending - OUTLIER_SIGMAS**2 * np.log(trust).sum())
+
+    def smooth(self, rate: Floats) -> Smoothed:
+        integral, missing = self._integrated(rate)
+        correction, trust = self._fit(missing, *self._trusting)
+        for _ in range(ROBUST_PASSES - 1):
+            correction, trust = self._fit(missing, *self._factored(trust / self._readings.sigma**2))
+        return Smoothed(integral + correction, rate + np.gradient(correction, STEP_S))
+
+    def _integrated(self, rate: Floats) -> tuple[Floats, Floats]:
+        """The rate's integral, and what that lacks of each reading."""
+        integral = (np.cumsum(rate) - rate / 2) * STEP_S
+        return integral, self._readings.value - np.interp(self._readings.time, self._time, integral)
+
+    def _factored(self, weight: Floats) -> tuple[Floats, Floats]:
+        """The readings' weights, and the Cholesky factor of the least-squares problem that they give."""
+        bands = self._prior.copy("F")
+        bands[0] += self._spread(weight * self._left_share**2, weight * self._right_share**2)
+        bands[1] += np.bincount(self._left, weight * self._left_share * self._right_share, len(self._time))
+        return weight, scipy.linalg.cholesky_banded(bands, lower=True, overwrite_ab=True, check_finite=False)
+
+    def _fit(self, missing: Floats, weight: Floats, factor: Floats) -> tuple[Floats, Floats]:
+        """The correction to the integral, and how far each reading is then trusted."""
+        pull = self._spread(weight * self._left_share * missing, weight * self._right_share * missing)
+        correction = scipy.linalg.cho_solve_banded((factor, True), pull, overwrite_b=True, check_finite=False)
+        left_over = missing - self._left_share * correction[self._left] - self._right_share * correction[self._left + 1]
+        return correction, 1 / (1 + (left_over / self._readings.sigma / OUTLIER_SIGMAS) ** 2)  # Cauchy weights
+
+    def _spread(self, to_left: Floats, to_right: Floats) -> Floats:
+        size = len(self._time)
+        return np.asarray(np.bincount(self._left, to_left, size) + np.bincount(self._left + 1, to_right, size), float)
 
 
 def _prior_bands(wander: Floats, fade_s: float) -> Floats:

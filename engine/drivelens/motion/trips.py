@@ -32,10 +32,7 @@ Stretch = tuple[float, float]
 
 
 def find_trips(recording: Recording) -> tuple[list[Trip], Counter[str]]:
-    """The recording's trips in order of time, and how many fixes were dropped for each reason.
-
-    Each trip's `as_read()` is the stretch of the uncleaned recording that it came from. No two stretches overlap.
-    """
+    """The recording's trips in order of time, and how many fixes were dropped for each reason."""
     (trips,), dropped = find_trips_of_each([recording])
     return trips, dropped
 
@@ -43,19 +40,18 @@ def find_trips(recording: Recording) -> tuple[list[Trip], Counter[str]]:
 def find_trips_of_each(recordings: Iterable[Recording]) -> tuple[list[list[Trip]], Counter[str]]:
     """The same for many recordings, which is far quicker than taking short ones in turn."""
     found, dropped = list[list[Trip]](), Counter[str]()
-    for batch in in_batches((recording.as_read() for recording in recordings), lambda one: len(one.fixes)):
+    for batch in in_batches(recordings, lambda one: len(one.fixes)):
         believed, track, dropped_here = clean_fixes([recording.fixes for recording in batch])
         dropped.update(dropped_here)
         named = [recording.trip_id is not None for recording in batch]
-        cut = _cut(list(map(Recording.cleaned, batch, believed)), track, named)
+        cut = _cut(list(map(Recording.with_fixes, batch, believed)), track, named)
         found += (_cut_again(trips) if is_named else trips for trips, is_named in zip(cut, named, strict=True))
     return found, dropped
 
 
 def clean_trip(stretch: Recording) -> Trip:
     """A stretch that is already known to be one trip, such as a stored one, cleaned by today's rules and not cut."""
-    read = stretch.as_read()
-    return read.cleaned(clean_fixes([read.fixes])[0][0])
+    return stretch.with_fixes(clean_fixes([stretch.fixes])[0][0])
 
 
 def _cut(cleaned: Sequence[Recording], track: Batch, named: Sequence[bool]) -> list[list[Trip]]:

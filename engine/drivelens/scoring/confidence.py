@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincinv
+import scipy  # which loads its parts when they are first used, and an import uses none
 
 from drivelens.arrays import Bools, Floats, Ints
 from drivelens.behaviours.base import MIN_RANKED_M, MIN_SCORED_M
@@ -103,5 +103,5 @@ def _amount_interval(totals: Totals) -> tuple[Floats, Floats]:
     mean, variance = totals.amount + weight / 2, variance + weight**2 / 2
     tail = (1 - CONFIDENCE) / 2
     shapes, shape = np.unique((mean**2 / variance).round(12), return_inverse=True)  # all that had no event share one
-    low, high = (gammaincinv(shapes, share)[shape] * variance / mean for share in (tail, 1 - tail))
+    low, high = (scipy.special.gammaincinv(shapes, share)[shape] * variance / mean for share in (tail, 1 - tail))
     return np.minimum(low, totals.amount), high

@@ -1,5 +1,6 @@
 """An analysed trip as the store keeps it for scoring, and many such trips as the scorer takes them."""
 
+import math
 import zlib
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, time
@@ -15,6 +16,7 @@ from drivelens.arrays import Floats, Ints
 from drivelens.behaviours.measures import CANDIDATE, NUMBERS, ByTrip, Records, TripMeasures
 from drivelens.behaviours.registry import BEHAVIOURS, KINDS, ON_TRIPS
 from drivelens.geodesy import EARTH_RADIUS_M, steps_m
+from drivelens.ingest.zones import zone_at
 
 VISIT = np.dtype([("cell", "<u4"), ("metres", "<u2")])  # part of the store's format
 CELL_M = 250.0  # a junction and the braking before it
@@ -33,11 +35,9 @@ for _place, _behaviour in enumerate(ON_TRIPS.values()):
 
 def trip_facts(analysis: TripAnalysis) -> dict[str, Any]:
     """The columns of a trip that say when it ran, how much driving it holds, and which behaviours that could show."""
-    from drivelens.ingest.zones import zone_at
-
     trip, exposure, origin_at = analysis.trip, analysis.exposure, analysis.trip.origin.timestamp()
-    placed = np.isfinite(trip.fixes.latitude).nonzero()[0]
-    zone = zone_at(trip.fixes.latitude[placed[0]], trip.fixes.longitude[placed[0]]) if len(placed) else None
+    track = trip.fixes if len(trip.fixes) and math.isfinite(trip.fixes.latitude[0]) else trip.fixes.placed()
+    zone = zone_at(track.latitude[0], track.longitude[0]) if len(track) else None
     day = trip.moment(trip.start_s).astimezone(zone or UTC).date()
     return {
         "started_at": origin_at + trip.start_s,
@@ -51,7 +51,7 @@ def trip_facts(analysis: TripAnalysis) -> dict[str, Any]:
         "moving_s": float(exposure.seconds_at_kmh.sum()),
         "gps_only": "accel" not in analysis.motion.sensors,
         "max_speed": None if exposure.max_speed is None else float(exposure.max_speed),
-        "measured": ",".join(name for name, one in ON_TRIPS.items() if one.measurable(analysis)),
+        "measured": ",".join([name for name, one in ON_TRIPS.items() if one.measurable(analysis)]),
         "analysis_version": CURRENT_ANALYSIS,
     }
 
@@ -105,7 +105,7 @@ def cell_at(latitude: Floats, longitude: Floats) -> NDArray[np.uint32]:
 
 def visited_cells(motion: Motion) -> bytes:
     """A VISIT for each cell of the map where harsh events could have shown."""
-    if not motion.measurable.any():
+    if not (motion.dense and motion.measurable.any()):
         return b""
     steps = steps_m(motion.latitude, motion.longitude)
     seen = np.flatnonzero(motion.measurable[1:] & (steps > 0))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.sparse import csc_array
+import scipy
 
 from drivelens.arrays import Bools, Floats, Ints
 from drivelens.scoring.formula import RATE_PER
@@ -60,7 +60,7 @@ class Totals:
         """Rows whose pool is -1 are left out."""
         inside = pool_of_row >= 0
         entries = np.ones(inside.sum()), pool_of_row[inside], np.r_[0, np.cumsum(inside)]
-        member = csc_array(entries, shape=(pools, len(pool_of_row)))
+        member = scipy.sparse.csc_array(entries, shape=(pools, len(pool_of_row)))
         return Totals(*((member @ part).reshape(pools, part.shape[1]) for part in self._parts()))
 
     def widened(self, columns: list[int]) -> "Totals":

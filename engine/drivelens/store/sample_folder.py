@@ -57,6 +57,8 @@ class SampleFolder:
             for name in names:
                 self.discard(name)
             raise
+        if len(names) > 1:
+            pa.default_memory_pool().release_unused()  # the analysis that follows cannot use what Arrow keeps
         return places
 
     @contextlib.contextmanager

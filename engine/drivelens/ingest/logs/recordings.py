@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from drivelens.arrays import Floats
+from drivelens.arrays import compact
+from drivelens.batch import slices_of
 from drivelens.errors import DriveLensError
 from drivelens.ingest.context import Reading
 from drivelens.ingest.formats.sources import sheets_of
@@ -112,26 +113,36 @@ def _shift_s(log: Log, reading: Reading) -> float:
 
 def _recordings(log: Log, origin: datetime, zero_s: float) -> Iterator[tuple[float, Recording]]:
     """Each with its start. There may be a hundred thousand, so each is only slices of the log's arrays."""
-    parts = {name: _by_group(stream, zero_s, len(log.keys)) for name, stream in log.streams.items()}
-    for vehicle, driver, trip_id in log.keys:
-        own = {name: part for name, each in parts.items() if len((part := next(each))[0]) > (name != "fixes")}
-        labels = _spans(*own.pop("label"), log.labels) if "label" in own else ()
-        if own:
-            fixes = Fixes(own["fixes"][0], *own["fixes"][1]) if "fixes" in own else NO_FIXES
-            accel, gyro, mag = (Sensor(own[n][0], own[n][1].T) if n in own else None for n in ("accel", "gyro", "mag"))
-            recording = Recording(origin, fixes, accel, gyro, mag, not log.dated, vehicle, driver, trip_id, labels)
-            yield min(float(time[0]) for time, _ in own.values()), recording
+    streams = {name: _on_the_clock(log.streams.pop(name), zero_s) for name in list(log.streams)}
+    rows = {name: slices_of(stream.group, len(log.keys)) for name, stream in streams.items()}
+    all_fixes = _fixes_of(streams.pop("fixes")) if "fixes" in streams else None
+    for group, (vehicle, driver, trip_id) in enumerate(log.keys):
+        fixes = all_fixes[rows["fixes"][group]] if all_fixes else NO_FIXES
+        own = {name: part for name, stream in streams.items() if len(part := stream[rows[name][group]]) > 1}
+        labels = _spans(own.pop("label"), log.labels) if "label" in own else ()
+        if starts := [part.time.item(0) for part in (fixes, *own.values()) if len(part)]:
+            accel, gyro, mag = (
+                Sensor(own[n].time, own[n].values.T) if n in own else None for n in ("accel", "gyro", "mag")
+            )
+            recording = Recording(
+                origin, fixes or NO_FIXES, accel, gyro, mag, not log.dated, vehicle, driver, trip_id, labels
+            )
+            yield min(starts), recording
 
 
-def _by_group(stream: Stream, zero_s: float, groups: int) -> Iterator[tuple[Floats, Floats]]:
+def _on_the_clock(stream: Stream, zero_s: float) -> Stream:
     stream = Stream(stream.group, np.round(stream.time - zero_s, SECOND_DIGITS), stream.values)
     if (merged := (stream.time[1:] <= stream.time[:-1]) & stream.follows()).any():
-        stream = stream[np.flatnonzero(np.r_[True, ~merged])]
-    for start, stop in pairwise(np.searchsorted(stream.group, np.arange(groups + 1)).tolist()):
-        yield stream.time[start:stop], stream.values[:, start:stop]
+        return stream[np.flatnonzero(np.r_[True, ~merged])]
+    return stream
 
 
-def _spans(time: Floats, values: Floats, kinds: list[str]) -> tuple[Span, ...]:
-    codes = values[0].astype(int)
+def _fixes_of(stream: Stream) -> Fixes:
+    """Most logs give only some of the columns, and the others should take no memory."""
+    return Fixes(stream.time, *(compact(column.copy()) for column in stream.values))
+
+
+def _spans(labels: Stream, kinds: list[str]) -> tuple[Span, ...]:
+    time, codes = labels.time, labels.values[0].astype(int)
     edges = [0, *(np.flatnonzero(np.diff(codes)) + 1).tolist(), len(codes)]
     return tuple(Span(kinds[codes[a]], float(time[a]), float(time[b - 1])) for a, b in pairwise(edges) if codes[a] >= 0)

@@ -201,15 +201,17 @@ def _times(table: Table) -> tuple[Times, Floats | None]:
 
 def _position(table: Table, log: Log) -> Floats:
     """Latitude, longitude, speed, accuracy and heading, blank where the device says that it had no fix."""
-    latitude, longitude, wrong = table.positions()
-    speed, log.units["speed"] = table.numbers("speed")
+    position = np.empty((5, table.length))
+    latitude, longitude, speed, accuracy, heading = position
+    latitude[:], longitude[:], wrong = table.positions()
+    speed[:], log.units["speed"] = table.numbers("speed")
     speed[wrong] = np.nan
     if "wheel_speed" in table.cells and np.isnan(speed).all():
-        speed, log.units["speed"] = table.numbers("wheel_speed")
+        speed[:], log.units["speed"] = table.numbers("wheel_speed")
     speed[speed < 0] = np.nan
-    accuracy, heading = _remark(table, "accuracy"), _remark(table, "heading")
+    accuracy[:] = _remark(table, "accuracy")
+    heading[:] = _remark(table, "heading")
     heading[heading < 0] = np.nan
-    position = np.stack([latitude, longitude, speed, accuracy, heading])
     if "valid" in table.cells:
         invalid = table.says("valid", NOT_VALID)
         table.reading.drop("marked invalid", np.count_nonzero(invalid & ~np.isnan(latitude)))
@@ -217,10 +219,10 @@ def _position(table: Table, log: Log) -> Floats:
     return position
 
 
-def _remark(table: Table, name: str) -> Floats:
+def _remark(table: Table, name: str) -> Floats | float:
     """A column that a log can do without, so that words in it, such as a heading of "NE", are no error."""
     if name not in table.cells:
-        return np.full(table.length, np.nan)
+        return np.nan
     return parse_numbers(table.cells.pop(name), name, table.sheet.decimal_comma)[0]
 
 
@@ -244,8 +246,8 @@ def _settled(table: Table, times: Times, rows: Ints | slice, track: Track, senso
         time = from_either_epoch(time, reading)
     if times.dated:
         undo_rollover(time, _saved(table, rows), known.predates_phones, reading)
-    signal = np.full(len(time), np.nan) if sensor is None else sensor[0]
     if not (time[1:] > time[:-1]).all() or time[-1] - time[0] > YEAR_S:
+        signal = np.full(len(time), np.nan) if sensor is None else sensor[0]
         continue_restarts(time, track, signal, times.basis == "start", reading)
         spread_ticks(time, track, signal, reading)
     return time

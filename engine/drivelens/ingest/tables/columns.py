@@ -58,19 +58,26 @@ def find_columns(sheet: Sheet, names: Iterable[str], reading: Reading) -> dict[s
     extras = sheet.format.extras_from
     ours = sheet.header[: keys.index(extras)] if extras and extras in keys else sheet.header
     absent = {name for name, header in reading.options.columns.items() if key(header) == NO_COLUMN}
+    free, only_sensor = _untaken(ours, columns), _only_sensor(sheet)
     for name in sorted(names, key=lambda name: name not in sheet.format.columns):
-        taken = {column.place for column in columns.values()}
-        free = tuple((place, header) for place, header in enumerate(ours) if place not in taken)
-        if name not in columns.keys() | absent and (column := _best(_spellings(sheet, name), quantity_of(name), free)):
+        if name in columns or name in absent:
+            continue
+        if column := _best(_spellings(sheet, name, only_sensor), quantity_of(name), free):
             if sheet.format.name == TABLE.name and f"{column.header} #2" in sheet.header:
                 twins = [header for header in sheet.header if header.partition(" #")[0] == column.header]
                 raise which_column(name, f"has more than one column {quoted(column.header)}", twins, reading)
             columns[name] = column
+            free = _untaken(ours, columns)
     if "time" in names and "time" not in found:
         _complete_time(sheet, columns, reading)
     if "vehicle_id" in columns.keys() - found.keys() and _names_no_vehicle(sheet, columns["vehicle_id"]):
         del columns["vehicle_id"]
     return {name: replace(column, name=name) for name, column in columns.items()}
+
+
+def _untaken(header: Sequence[str], columns: Mapping[str, Column]) -> tuple[tuple[int, str], ...]:
+    taken = {column.place for column in columns.values()}
+    return tuple((place, cell) for place, cell in enumerate(header) if place not in taken)
 
 
 def _complete_time(sheet: Sheet, columns: dict[str, Column], reading: Reading) -> None:
@@ -162,11 +169,11 @@ def _chosen(sheet: Sheet, name: str, header: str) -> Column | None:
     return None
 
 
-def _spellings(sheet: Sheet, name: str) -> tuple[str, ...]:
+def _spellings(sheet: Sheet, name: str, only_sensor: str | None = None) -> tuple[str, ...]:
     if name in sheet.format.columns:
         return sheet.format.columns[name]
     sensor, _, axis = name.partition("_")
-    bare = (axis,) if axis in ("x", "y", "z") and sensor == _only_sensor(sheet) else ()
+    bare = (axis,) if axis in ("x", "y", "z") and sensor == only_sensor else ()
     return (name, *COLUMNS.get(name, ()), *bare)
 
 

@@ -1,35 +1,35 @@
 """Analysing the trips of an import, on every core when there are enough of them."""
 
-from collections.abc import Iterable, Sequence
-from typing import cast
+from collections.abc import Iterator
 
+from drivelens.batch import in_batches
 from drivelens.jobs.workers import in_parallel
 from drivelens.progress import Progress, quietly
 from drivelens.recording import Trip
 from drivelens.roads.atlas import Atlas
-from drivelens.store.database import batches
 from drivelens.store.joining import SPARSE_S
 from drivelens.store.rows import TripRows, rows_of
+from drivelens.store.samples import sample_count
 
-STEPS = 32  # into which the trips are divided, for progress and for workers
 WORTH_WORKERS_S = 50 * 3600  # of driving: less is analysed before a worker has loaded its libraries
 
 
-def analyze(trips: Sequence[Trip], atlas: Atlas, progress: Progress = quietly, spread: bool = False) -> list[TripRows]:
-    rows: list[TripRows] = []
-    for some in _in_steps(trips, atlas, spread):
-        rows += some
-        progress(len(rows) / len(trips), f"Analysed {len(rows):,} of {len(trips):,} trips")
-    return rows
+def analyze(trips: list[Trip], atlas: Atlas, progress: Progress = quietly, spread: bool = False) -> Iterator[TripRows]:
+    """Empties `trips` as it goes, so that the samples of those that are done can be freed."""
+    count, done = len(trips), 0
+    worth_workers = spread and sum(map(_dense_seconds, trips)) >= WORTH_WORKERS_S
+    trips.reverse()
+    steps = in_batches((trips.pop() for _ in range(count)), sample_count)
+    if worth_workers:
+        from joblib import delayed
 
-
-def _in_steps(trips: Sequence[Trip], atlas: Atlas, spread: bool) -> Iterable[list[TripRows]]:
-    steps = batches(trips, len(trips) // STEPS + 1)
-    if not spread or sum(map(_dense_seconds, trips)) < WORTH_WORKERS_S:
-        return (_analyze(step, atlas) for step in steps)
-    from joblib import delayed
-
-    return cast(Iterable[list[TripRows]], in_parallel(STEPS)(delayed(_analyze)(step, atlas) for step in steps))
+        results = in_parallel(count)(delayed(_analyze)(step, atlas) for step in steps)
+    else:
+        results = (_analyze(step, atlas) for step in steps)
+    for rows in results:
+        done += len(rows)
+        progress(done / count, f"Analysed {done:,} of {count:,} trips")
+        yield from rows
 
 
 def _analyze(trips: list[Trip], atlas: Atlas) -> list[TripRows]:

@@ -153,12 +153,20 @@ def _shared_out(
 def analyze_derived(
     derivations: Iterable[Derivation], atlas: Atlas, progress: Progress = quietly, spread: bool = False
 ) -> None:
-    waiting = {derived: derived.trip for one in derivations for derived in one.trips if derived.trip}
-    for derived, rows in zip(waiting, analyze(list(waiting.values()), atlas, progress, spread), strict=True):
+    waiting = [derived for one in derivations for derived in one.trips if derived.trip]
+    waiting.sort(key=_place_in_memory)
+    results = analyze([derived.trip for derived in waiting if derived.trip], atlas, progress, spread)
+    for derived, rows in zip(waiting, results, strict=True):
         for entry in derived.sources:
             if entry.piece and entry.piece.trip is derived.trip:  # in case the import has to be planned again
                 entry.piece.trip, entry.piece.rows = None, rows
         derived.trip, derived.rows = None, rows
+
+
+def _place_in_memory(derived: DerivedTrip) -> tuple[int, int]:
+    """A recording's trips share its arrays, which are freed only when the last of them is analysed."""
+    entry = derived.sources[0]
+    return entry.file or 0, entry.piece.recording if entry.piece else 0
 
 
 @dataclass

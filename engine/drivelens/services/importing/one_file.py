@@ -1,10 +1,12 @@
 """Importing one file: all or nothing, and with no effect the second time."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, case, exists, func, literal, select
+from sqlalchemy import ColumnElement, Select, bindparam, case, exists, func, literal, select
 
 from drivelens.analysis import TripAnalysis
 from drivelens.files import name_of
@@ -32,6 +34,8 @@ __all__ = ["Imported", "already_imported", "import_file", "import_recordings", "
 
 DEVICE = Viewer("a device", manager=True)  # who imports what connected devices send
 PRIVATE_FILE = Receipt(file="A file with a private trip", format="private")
+
+_EXPIRED = select(expired_files.c.trip_count).where(expired_files.c.key == bindparam("key"))
 
 
 def import_file(
@@ -107,14 +111,12 @@ def already_imported(
     store: Store, viewer: Viewer, path: Path, digest: str, reading: ReadOptions = NO_OPTIONS
 ) -> Imported | None:
     """Spares reading a file that is stored byte for byte and undamaged, or that holds only what has expired."""
-    query = select(imports).where(imports.c.digest == digest, within_reach(viewer, imports.c.uploader_id))
-    expired = select(expired_files.c.trip_count).where(expired_files.c.key == expired_key(digest, reading))
     with store.reading() as connection:
-        if count := connection.scalar(expired):
+        if count := connection.scalar(_EXPIRED, {"key": expired_key(digest, reading)}):
             note = "This file was read before, and all of it is older than the retention period."
             receipt = Receipt(file=name_of(path), format="not read again", notes=[note])
             return Imported(import_id=None, receipt=receipt, expired_trips=count)
-        if (earlier := connection.execute(query).first()) is None:
+        if (earlier := connection.execute(_of_digest(viewer), {"digest": digest}).first()) is None:
             return None
         places = connection.execute(select(*PLACE).where(trip_parts.c.import_id == earlier.id)).all()
     reader = SampleReader(store.samples)
@@ -123,3 +125,8 @@ def already_imported(
     receipt = Receipt.model_validate(earlier.receipt | {"file": name_of(path)})
     receipt.notes.append("This file was imported before. To read it in another way, undo that import first.")
     return Imported(import_id=None, receipt=receipt, known_trips=earlier.trip_count)
+
+
+@lru_cache  # building a query takes longer than running it, and a folder may hold thousands of files
+def _of_digest(viewer: Viewer) -> Select[*tuple[Any, ...]]:
+    return select(imports).where(imports.c.digest == bindparam("digest"), within_reach(viewer, imports.c.uploader_id))

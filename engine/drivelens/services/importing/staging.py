@@ -120,7 +120,7 @@ def stage_recordings(intake: Intake, recordings: Sequence[Recording], receipt: R
 
 def stage_analysed(intake: Intake, analyses: Sequence[TripAnalysis], receipt: Receipt) -> StagedFile:
     """Each is a whole trip, which nothing continues."""
-    whole = [(replace(one.trip.as_read(), trip_id=repr(period_of(one.trip))), [one.trip]) for one in analyses]
+    whole = [(replace(one.trip, trip_id=repr(period_of(one.trip))), [one.trip]) for one in analyses]
     staged, rows = _stage(intake, whole, receipt), rows_of(analyses)
     for piece in staged.pieces:
         piece.trip, piece.rows = None, rows[piece.recording]

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, bindparam, select
 
 from drivelens.environment import collect_garbage_seldom
 from drivelens.errors import DriveLensError
@@ -38,11 +39,16 @@ class FirstTrip:
 
 
 def first_trip(store: Store, viewer: Viewer, import_id: int) -> FirstTrip | None:
-    its_trips = trips.c.id.in_(select(trip_parts.c.trip_id).where(trip_parts.c.import_id == import_id))
-    query = select(*trips.c["started_at", "time_zone", "max_speed"]).where(its_trips, visible(viewer))
     with store.reading() as connection:
-        row = connection.execute(query.order_by(trips.c.started_at).limit(1)).first()
+        row = connection.execute(_first_trip_query(viewer), {"import_id": import_id}).first()
     return FirstTrip(*row) if row else None
+
+
+@lru_cache  # it is asked for every file of a folder
+def _first_trip_query(viewer: Viewer) -> Select[*tuple[Any, ...]]:
+    its_trips = trips.c.id.in_(select(trip_parts.c.trip_id).where(trip_parts.c.import_id == bindparam("import_id")))
+    query = select(*trips.c["started_at", "time_zone", "max_speed"]).where(its_trips, visible(viewer))
+    return query.order_by(trips.c.started_at).limit(1)
 
 
 def remembered_answers(store: Store, viewer: Viewer) -> dict[str, str]:
