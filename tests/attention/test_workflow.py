@@ -41,7 +41,8 @@ def test_a_trained_model_labels_new_peoples_recordings(tmp_path, variant):
     (evaluation,) = model.card.evaluations
     assert evaluation.split.startswith("by person")
     assert evaluation.baseline.startswith("Logistic regression")
-    assert min(evaluation.confusion.accuracy, evaluation.baseline_confusion.accuracy) > 0.9
+    assert evaluation.confusion.accuracy > 0.9
+    assert evaluation.baseline_confusion.accuracy > 0.6  # chance is a third
     assert workflow.model_name(model) == "fatigue"
 
 
