@@ -131,6 +131,13 @@ class Batch:
         ordered, firsts, counts = self.in_order(values, chosen)
         return np.where(counts > 0, (ordered[firsts + counts // 2] + ordered[firsts + (counts - 1) // 2]) / 2, np.nan)
 
+    def quantiles(self, values: Floats, chosen: Bools, shares: Sequence[float]) -> Floats:
+        """A row for each share, as `np.quantile` gives it for each track. NaN where nothing is chosen."""
+        ordered, firsts, counts = self.in_order(values, chosen)
+        rank = np.outer(shares, np.maximum(counts - 1, 0))
+        below, above = (ordered[firsts + whole(rank).astype(int)] for whole in (np.floor, np.ceil))
+        return np.where(counts > 0, below + rank % 1 * (above - below), np.nan)
+
     def in_order(self, values: Floats, chosen: Bools) -> tuple[Floats, Ints, Ints]:
         """The chosen values sorted within each track, where each track's begin, and how many it has."""
         values, owner = values[chosen], self.owner[: len(chosen)][chosen]

@@ -83,6 +83,7 @@ def test_one_large_file_is_spread_over_the_cores_too(store, tmp_path, monkeypatc
     path, alone = log_file(store, [drive(day, vehicle="Van 1") for day in range(4)]), connect(tmp_path / "alone")
     import_file(alone, LOCAL_MANAGER, path)
     monkeypatch.setattr(analysing, "WORTH_WORKERS_S", 60)
+    monkeypatch.setattr("drivelens.batch.BATCH_ROWS", 1)
     shares = []
 
     list(bulk.import_files(store, LOCAL_MANAGER, [path], progress=lambda share, _: shares.append(share)))

@@ -4,10 +4,13 @@ Few real routes are public, and classifiers trained on them learn the routes. Th
 motors and railways.
 """
 
-import numpy as np
-from scipy.ndimage import minimum_filter1d
+from collections.abc import Iterator, Sequence
 
-from drivelens.arrays import Floats
+import numpy as np
+import scipy  # which loads its parts when they are first used, and most drives use none
+
+from drivelens.arrays import Floats, Ints
+from drivelens.batch import Batch, in_batches, slices_of
 from drivelens.geodesy import to_local
 from drivelens.recording import Fixes
 from drivelens.units import KM, KMH
@@ -35,24 +38,31 @@ RAIL_SHORTEST_M = 2 * KM
 RAIL_MOST_ACCELERATION = 1.6  # m/s²; more would fell standing passengers
 
 
-def mode_by_pace(track: Fixes) -> str | None:
-    """One of MODES, or None for what moves like a road vehicle. A scooter counts as a bicycle."""
-    placed = track.placed()
-    speed = _window_speeds(placed)
-    moving = speed[speed > STANDING]
-    if len(moving) * STEP_S < WINDOW_S:
-        return None
-    last = len(moving) - 1  # on a short trip, np.quantile takes as long as all the rest
-    usual, top = np.interp([last / 2, TOP_QUANTILE * last], np.arange(last + 1), np.sort(moving))
-    distance_m = speed.sum() * STEP_S
-    if top < RIDE_TOP and (len(placed) < FEWEST_SLOW_FIXES or _had_an_engine(track, speed)):
+def modes_by_pace(tracks: Sequence[Fixes]) -> Iterator[str | None]:
+    """For each, one of MODES, or None for what moves like a road vehicle. A scooter counts as a bicycle."""
+    for some in in_batches(tracks, len):
+        windows = _windows(some)
+        speed, moving = windows.speed, windows.speed > STANDING
+        figures = (
+            windows.counts(moving) * STEP_S,
+            windows.sums(speed, speed >= 0) * STEP_S,
+            *windows.quantiles(speed, moving, [0.5, TOP_QUANTILE]),
+            _rail_changes(windows),
+        )
+        rows = zip(some, slices_of(windows.owner, windows.count), *(each.tolist() for each in figures), strict=True)
+        for track, own, moving_s, *pace in rows:
+            yield _mode(track, speed[own], *pace) if moving_s >= WINDOW_S else None
+
+
+def _mode(track: Fixes, speed: Floats, distance_m: float, usual: float, top: float, changes: int) -> str | None:
+    if top < RIDE_TOP and (len(track.placed()) < FEWEST_SLOW_FIXES or _had_an_engine(track, speed)):
         return None
     if usual < WALK_USUAL and top < WALK_TOP:
         return "walk"
-    evenness = np.interp(distance_m, (RIDE_SHORTEST_M, LONG_RIDE_M), (SHORT_RIDE_EVENNESS, LONG_RIDE_EVENNESS))
-    if top < RIDE_TOP and usual > evenness * top and distance_m > RIDE_SHORTEST_M:
-        return "bicycle"
-    changes = np.count_nonzero(np.diff(speed[(speed < RAIL_HALT) | (speed > RAIL_FAST)] > RAIL_FAST))
+    if top < RIDE_TOP and distance_m > RIDE_SHORTEST_M:
+        evenness = np.interp(distance_m, (RIDE_SHORTEST_M, LONG_RIDE_M), (SHORT_RIDE_EVENNESS, LONG_RIDE_EVENNESS))
+        if usual > evenness * top:
+            return "bicycle"
     between_stations = changes >= RAIL_CHANGES and 2 * distance_m / changes < RAIL_LONGEST_RUN_M
     return "train" if between_stations and usual > RAIL_USUAL and not _too_brisk_for_rail(track) else None
 
@@ -60,22 +70,36 @@ def mode_by_pace(track: Fixes) -> str | None:
 def goes_far_and_fast(track: Fixes) -> bool:
     """Whether it usually moves at a train's speed, and gets somewhere: positions from cell masts only jump about."""
     track = track.placed()
-    speed = _window_speeds(track)
+    speed = _windows([track]).speed
     away_m = np.hypot(*to_local(track.latitude[-1], track.longitude[-1], track.latitude[0], track.longitude[0]))
     return bool(away_m > RAIL_SHORTEST_M and 2 * np.sum(speed > RAIL_USUAL) > np.sum(speed > STANDING))
 
 
-def _window_speeds(track: Fixes) -> Floats:
-    east, north = to_local(track.latitude, track.longitude, track.latitude[0], track.longitude[0])
-    place = np.interp(np.arange(track.time[0], track.time[-1], STEP_S), track.time, east + 1j * north)
-    steps = round(WINDOW_S / STEP_S)
-    return np.asarray(np.abs(place[steps:] - place[:-steps]) / WINDOW_S)
+def _windows(tracks: Sequence[Fixes]) -> Batch:
+    """Every STEP_S of each track, with the speed in a straight line over the next WINDOW_S. Each needs a position."""
+    fixes, ahead = Batch.of(tracks).placed(), round(WINDOW_S / STEP_S)
+    home, start_s, end_s = fixes.edges[fixes.owner], fixes.time[fixes.edges[:-1]], fixes.time[fixes.edges[1:] - 1]
+    east, north = to_local(fixes.latitude, fixes.longitude, fixes.latitude[home], fixes.longitude[home])
+    owner = np.arange(fixes.count).repeat(np.ceil((end_s - start_s) / STEP_S).astype(int))
+    time = start_s[owner] + STEP_S * (np.arange(len(owner)) - owner.searchsorted(owner))
+    east, north = (fixes.interpolate(owner, time, axis) for axis in (east, north))
+    first = np.flatnonzero(owner[ahead:] == owner[:-ahead])
+    speed = np.hypot(east[first + ahead] - east[first], north[first + ahead] - north[first]) / WINDOW_S
+    return Batch(fixes.count, owner[first], time[first], speed * np.nan, speed * np.nan, speed)
+
+
+def _rail_changes(windows: Batch) -> Ints:
+    """How often each track goes from halted to fast, or back."""
+    either = windows.where((windows.speed < RAIL_HALT) | (windows.speed > RAIL_FAST))
+    return either.counts(np.diff(either.speed > RAIL_FAST) & ~either.seam)
 
 
 def _had_an_engine(track: Fixes, window_speed: Floats) -> bool:
     """A long crawl must not hide one fast stretch. A jump of the GPS is fast for one window only, or one fix."""
     runs = (window_speed, 2 * round(WINDOW_S / STEP_S)), (track.speed[np.isfinite(track.speed)], 3)
-    return any(minimum_filter1d(speed, length, mode="constant").max(initial=0) > ENGINE for speed, length in runs)
+    return any(
+        scipy.ndimage.minimum_filter1d(speed, length, mode="constant").max(initial=0) > ENGINE for speed, length in runs
+    )
 
 
 def _too_brisk_for_rail(track: Fixes) -> bool:

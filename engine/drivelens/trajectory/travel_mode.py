@@ -10,7 +10,7 @@ from drivelens.learning.registry import active_model
 from drivelens.recording import Fixes
 from drivelens.route import Route
 from drivelens.trajectory.classifier import TrackClassifier
-from drivelens.trajectory.pace import goes_far_and_fast, mode_by_pace
+from drivelens.trajectory.pace import goes_far_and_fast, modes_by_pace
 
 DRIVEN = ("car", "van", "truck", "taxi", "driven")  # classes that raise no doubt, in any model
 SURE_FROM = 0.8
@@ -25,7 +25,7 @@ def suggest_modes(tracks: Sequence[Fixes], model: ModelFile | None = None) -> li
     """How each track moves, or None if it was probably driven or cannot be judged. The active model is the default."""
     model = model or active_model("travel_mode")
     judged = {index: track for index, track in enumerate(tracks) if can_be_judged(track)}
-    modes = map(_by_pace, judged.values()) if is_by_pace(model) else _by_classifier([*judged.values()], model)
+    modes = _by_pace([*judged.values()]) if is_by_pace(model) else _by_classifier([*judged.values()], model)
     found = dict(zip(judged, modes, strict=True))
     return [found.get(index) for index in range(len(tracks))]
 
@@ -50,9 +50,9 @@ def can_be_judged(track: Fixes) -> bool:
     return len(time) > 1 and bool(MIN_DURATION_S <= time[-1] - time[0] <= SPARSEST_INTERVAL_S * (len(time) - 1))
 
 
-def _by_pace(track: Fixes) -> ModeSuggestion | None:
-    mode = mode_by_pace(track)
-    return ModeSuggestion(mode, np.nan) if mode else None  # a rule gives no probability
+def _by_pace(tracks: Sequence[Fixes]) -> list[ModeSuggestion | None]:
+    """A rule gives no probability."""
+    return [ModeSuggestion(mode, np.nan) if mode else None for mode in modes_by_pace(tracks)]
 
 
 def _by_classifier(tracks: Sequence[Fixes], model: ModelFile) -> list[ModeSuggestion | None]:
