@@ -8,7 +8,7 @@ from drivelens.maneuvers.evaluation import RECOGNITION_RATE
 
 # No shipped model learned from these data sets, so no card holds the figures. A test holds them to docs/methods/.
 CABS_KM = {"thesis": "3.43", "route": "1.15", "stay": "2.22"}
-ANIMALS_PERCENT = {"default": "88.1", "commonest": "37.6"}
+ANIMALS_PERCENT = {"default": "95.0", "commonest": "37.6"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def papers() -> dict[str, Paper]:
     assert events
     assert turns
     events_baseline = _beside_baseline("events", "Real drives")[1]
-    fatigue, chance = _beside_baseline("fatigue", "Unseen people")
+    fatigue, regression = _beside_baseline("fatigue", "Unseen people")
     cut_out = _evaluation("maneuvers", "Simulated, all sensors: the middle").figures["Model"][RECOGNITION_RATE]
     return {
         "events": Paper(
@@ -68,8 +68,8 @@ def papers() -> dict[str, Paper]:
             "A track is summed up by statistics of its speed, acceleration, sinuosity, direction and turning. "
             "A support vector machine tells kinds of moving object apart by those, without knowing where they were.",
             "80% of animals, 100% of vessels and 71.4% of hurricanes right, each on one split.",
-            f"{ANIMALS_PERCENT['default']}% of real animals right by cross-validation, where the commonest class gets "
-            f"{ANIMALS_PERCENT['commonest']}%. Hurricanes are no better than chance.",
+            f"{ANIMALS_PERCENT['default']}% of 101 real animal tracks right by cross-validation, where the "
+            f"commonest class gets {ANIMALS_PERCENT['commonest']}%. Hurricanes are no better than chance.",
         ),
         "attention": Paper(
             "Attention",
@@ -79,8 +79,8 @@ def papers() -> dict[str, Paper]:
             "Measures of the face are cut into fuzzy categories, and one linear solve links them to three levels of "
             "attention. The result reads as if-then rules, and can keep learning while the driver is watched.",
             "57% of attention levels right, with a model for each driver and labels from an EEG headset.",
-            f"{fatigue:.0%} of fatigue levels right from the real blinks of unseen people, where chance gets "
-            f"{chance:.0%}.",
+            f"{fatigue:.0%} of fatigue levels right in 105 real videos of unseen people. Logistic regression gets "
+            f"{regression:.0%}, and chance 33%.",
         ),
     }
 
