@@ -24,13 +24,12 @@ from pages.parts.downloads import download_file
 from pages.parts.filters import EARLIEST, days_in_address, header, names_by_id, pick, pick_days, wanted_selection
 from pages.parts.fleet.elsewhere import lead_elsewhere
 from pages.parts.fleet.method import show_method
-from pages.parts.fleet.notices import show_outdated
 from pages.parts.fleet.score_charts import charts_over_time, score_history, show_one_of
 from pages.parts.formats import Formats
 from pages.parts.layout import empty_state, heading
 from pages.parts.links import link_to, url_of
 from pages.parts.panels import rows_of, show_panel
-from pages.parts.roads.notices import show_limits_of
+from pages.parts.roads.notices import show_limits_of, show_matching
 from pages.parts.sample_fleet import offer_sample_fleet
 from pages.parts.text import plain
 from pages.parts.trips.event_review import show_reviews
@@ -48,7 +47,7 @@ def show() -> None:
         return
     report = driver_report(store, viewer, driver_id, Selection(wanted.first, wanted.last))
     _show_header(report, names)
-    show_outdated()
+    show_matching()
     show_limits_of(report.scored.in_period, report.scored.in_period.overall())
     if report.driver["trips"]:
         _show_score(report)

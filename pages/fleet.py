@@ -25,11 +25,11 @@ from pages.parts.fleet.driver_lists import show_drivers
 from pages.parts.fleet.elsewhere import lead_elsewhere, show_other_days
 from pages.parts.fleet.hot_spot_map import show_hot_spots
 from pages.parts.fleet.method import show_method
-from pages.parts.fleet.notices import show_collisions, show_outdated, show_quiet, show_requests, show_unassigned
+from pages.parts.fleet.notices import show_collisions, show_quiet, show_requests, show_unassigned
 from pages.parts.fleet.summary import pick_ranking, show_headlines, show_priorities
 from pages.parts.layout import empty_state, heading, show_tabs
 from pages.parts.links import link_to
-from pages.parts.roads.notices import show_limits_of
+from pages.parts.roads.notices import show_limits_of, show_matching
 from pages.parts.sample_fleet import offer_sample_fleet
 
 CHART_PX = 300
@@ -45,7 +45,7 @@ def show() -> None:
     fleet = fleet_scores(store, viewer, selection)
     _show_header(fleet, selection)
     show_collisions(fleet)
-    show_outdated()
+    show_matching()
     show_requests(fleet)
     show_quiet(fleet.period, selection.vehicle_id)
     if not (figures := fleet_headlines(fleet)).trips:

@@ -15,10 +15,10 @@ from pages.parts.errors import explained
 from pages.parts.filters import header, wanted_selection
 from pages.parts.fleet.elsewhere import show_other_days
 from pages.parts.fleet.method import show_method
-from pages.parts.fleet.notices import show_outdated
 from pages.parts.fleet.policy_form import ask, current_draft
 from pages.parts.formats import Formats
 from pages.parts.panels import rows_of, show_panel
+from pages.parts.roads.notices import show_matching
 from pages.parts.text import plain
 
 PREVIEW_ROWS = 12
@@ -28,7 +28,7 @@ def show() -> None:
     current_viewer().require_manager()
     saved = current_policy()
     actions = header("Policy", "Set what counts as unsafe driving. Changes also apply to past trips.")
-    show_outdated()
+    show_matching()
     draft = current_draft(saved)
     form, preview = st.columns([11, 9])
     with form:

@@ -39,4 +39,4 @@ def download_table(name: str, table: Callable[[], pd.DataFrame], key: str, fits_
     """A CSV and an Excel button, for files called `name`."""
     with st.container(horizontal=True, width="content"):
         download_file("CSV", f"{name}.csv", lambda: to_csv(table()), f"{key}-csv")
-        download_file("Excel", f"{name}.xlsx", lambda: to_excel({"Data": table()}), f"{key}-excel", not fits_excel)
+        download_file("Excel", f"{name}.xlsx", lambda: to_excel(table()), f"{key}-excel", not fits_excel)

@@ -48,7 +48,7 @@ def test_text_stays_text_in_csv_and_numbers_stay_numbers(dtype):
 
 
 def test_text_stays_text_in_excel():
-    content = to_excel({"Names": pd.DataFrame({"name": FORMULAS[:4] + OTHER_TEXT})})
+    content = to_excel(pd.DataFrame({"name": FORMULAS[:4] + OTHER_TEXT}))
     sheet = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml").decode()
     assert "<f" not in sheet
     assert "hyperlink" not in sheet
@@ -74,7 +74,9 @@ def test_exports_follow_the_policys_units_and_leave_private_trips_out(store):
     assert events[["trip_id", "speed_mph"]].to_numpy().tolist() == [[trip, 37.3]] * 2
     assert exports.reviews_table(store, BOSS).empty
     assert csv_rows(to_csv(trips))[1][1:4] == ["'=1+1", "Car of =1+1", "2025-06-02 04:00:00-04:00"]
-    book = to_excel({"Scores": exports.scores_table(fleet), "Trips": trips, "Events": events})
+    for table in trips, events:
+        assert pd.read_excel(io.BytesIO(to_excel(table)), engine="calamine")["trip_id"][0] == trip
+    book = to_excel(exports.scores_table(fleet))
     assert pd.read_excel(io.BytesIO(book), engine="calamine").loc[0, ["driver", "braking_per_100_mi"]].tolist() == [
         "=1+1",
         2.8,

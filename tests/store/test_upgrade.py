@@ -37,11 +37,11 @@ def test_speeding_and_its_review_keep_their_meaning_while_the_server_catches_up(
         return episodes["verdict"].tolist()
 
     assert speeding() == ["dismissed"]
-    assert "(1 trip to go)" in Screen("fleet").text  # the private one is not counted aloud
+    assert " 1 trip to go" in Screen("fleet").text  # the private one is not counted aloud
 
     stopping = threading.Event()
     threading.Thread(target=preloading.keep_preloaded, args=[store, stopping], daemon=True).start()
     wait_for(lambda: not outdated_trips(store, private_too=True))
     stopping.set()
     assert speeding() == ["dismissed", "dismissed"]
-    assert "being analysed again" not in Screen("fleet").text
+    assert "Scoring trips again" not in Screen("fleet").text

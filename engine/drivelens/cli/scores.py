@@ -120,7 +120,7 @@ def _left_out(fleet: "Fleet") -> list[str]:
         days = f"--from {other.latest.first} --to {other.latest.last}"
         lines.append(f"Left out: {counted(other.trips, 'trip')} outside these days{absent}. Try {days}")
     if outdated := outdated_trips(store):
-        lines.append(f"{counted(outdated, 'trip')} must be analysed again after an update: run `drivelens reanalyze`.")
+        lines.append(f"{counted(outdated, 'trip')} must be analysed again: run `drivelens reanalyze`.")
     return lines
 
 

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import pandas as pd
 import pyarrow as pa
@@ -22,7 +22,7 @@ def writer_for(file_name: str, sheet: str) -> Callable[[pd.DataFrame], bytes]:
         ".csv": to_csv,
         ".csv.gz": lambda table: gzip.compress(to_csv(table), GZIP_LEVEL),
         ".parquet": lambda table: table.to_parquet(index=False),
-        ".xlsx": lambda table: to_excel({sheet: table}),
+        ".xlsx": lambda table: to_excel(table, sheet),
     }
     for ending, writer in writers.items():
         if file_name.lower().endswith(ending):
@@ -40,12 +40,12 @@ def to_csv(table: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+def to_excel(table: pd.DataFrame, name: str = "Data") -> bytes:
     """Excel has no time zones, so times are written as their own zone's clock shows them."""
     import xlsxwriter
 
-    if any(len(table) > MAX_EXCEL_ROWS for table in sheets.values()):
-        raise DriveLensError(f"Excel files are written up to {MAX_EXCEL_ROWS:,} rows: choose less, or use CSV.")
+    if len(table) > MAX_EXCEL_ROWS:
+        raise DriveLensError(f"Excel files hold up to {MAX_EXCEL_ROWS:,} rows. Choose fewer days, or use CSV.")
     file = io.BytesIO()
     options = {
         "strings_to_formulas": False,
@@ -56,14 +56,13 @@ def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }
     with xlsxwriter.Workbook(file, options) as book:
-        for name, table in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.add_write_handler(str, type(sheet).write_string)  # else {=...} is a formula whatever the options
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, max(table.shape[1] - 1, 0), 19)
-            sheet.write_row(0, 0, [str(header) for header in table.columns], book.add_format({"bold": True}))
-            for row, cells in enumerate(table.astype(object).where(table.notna(), None).to_numpy(), 1):
-                sheet.write_row(row, 0, cells)
+        sheet = book.add_worksheet(name)
+        sheet.add_write_handler(str, type(sheet).write_string)  # else {=...} is a formula whatever the options
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, max(table.shape[1] - 1, 0), 19)
+        sheet.write_row(0, 0, [str(header) for header in table.columns], book.add_format({"bold": True}))
+        for row, cells in enumerate(table.astype(object).where(table.notna(), None).to_numpy(), 1):
+            sheet.write_row(row, 0, cells)
     return file.getvalue()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from drivelens.arrays import Floats
+from drivelens.arrays import Bools, Floats
 from drivelens.behaviours.registry import BEHAVIOUR_OF, BEHAVIOURS, COLUMN, HARSH, URGENT
 from drivelens.scoring.confidence import Estimates, comparable, direction, estimate
 from drivelens.scoring.display import units_of
@@ -63,16 +63,17 @@ def advise(
     costly = [column for column in np.argsort(-lost)[:MAX_ADVICE] if lost[column] >= WORTH_ADVICE_POINTS]
     seen = overall.totals.events[0] > 0
     columns = dict.fromkeys([*np.flatnonzero(seen & URGENT), *costly, *np.flatnonzero(seen & ~in_score)])
-    standing = driving.standing_events()
+    standing = driving.standing_events().sort_values("times_limit", ascending=False, kind="stable")
+    standing = standing[standing["behaviour"].isin(columns)]
+    table, dated = named(event_table(driving, standing)), ~driving.trips["date_assumed"].to_numpy()[standing["trip"]]
     metres_by_hour = by_hour_of_week(driving, zone)[1].sum(axis=0)
     advice = []
     for column in columns:
-        own = standing[standing["behaviour"] == column].sort_values("times_limit", ascending=False)
-        events = named(event_table(driving, own))
-        behaviour = list(BEHAVIOURS.values())[column]
+        own = standing["behaviour"].to_numpy() == column
+        events, behaviour = table[own], list(BEHAVIOURS.values())[column]
         evidence = [behaviour.evidence(events, overall.rate.value[0, column], units)]
         if HARSH[column]:
-            evidence += _patterns(events[~driving.trips["date_assumed"].to_numpy()[own["trip"]]], metres_by_hour, zone)
+            evidence += _patterns(table, own & dated, metres_by_hour, zone)
         if column == COLUMN["speeding"]:
             evidence += _streets(events)
         example = int(events["id"].iloc[0]) if len(events) else None
@@ -118,18 +119,17 @@ def _streets(events: pd.DataFrame) -> list[str]:
     return [f"Most often: {listed(streets)}."] if streets else []
 
 
-def _patterns(events: pd.DataFrame, metres: Floats, zone: tzinfo) -> list[str]:
+def _patterns(events: pd.DataFrame, wanted: Bools, metres: Floats, zone: tzinfo) -> list[str]:
     """A time of day is named only if it holds more events than its share of the driving explains."""
-    found = []
-    located = events.dropna(subset="latitude")
-    places = pd.Series(cell_at(located["latitude"].to_numpy(), located["longitude"].to_numpy())).value_counts()
-    if len(places) and places.iloc[0] >= max(MIN_PATTERN_EVENTS, SAME_PLACE_SHARE * len(events)):
-        found.append(f"{places.iloc[0]} of the events were at the same place.")
-    by_hour = np.bincount(located["time"].dt.tz_convert(zone).dt.hour, minlength=24)
+    found, latitude, longitude = [], events["latitude"].to_numpy(), events["longitude"].to_numpy()
+    located = np.flatnonzero(wanted & ~np.isnan(latitude))
+    together = np.unique(cell_at(latitude[located], longitude[located]), return_counts=True)[1].max(initial=0)
+    if together >= max(MIN_PATTERN_EVENTS, SAME_PLACE_SHARE * wanted.sum()):
+        found.append(f"{together} of the events were at the same place.")
+    by_hour = np.bincount(pd.DatetimeIndex(events["time"]).tz_convert(zone).hour.to_numpy()[located], minlength=24)
     for name, (first, last) in PARTS_OF_DAY.items():
         count, share = int(by_hour[first:last].sum()), metres[first:last].sum() / max(metres.sum(), 1)
-        if count >= MIN_PATTERN_EVENTS and bdtrc(count - 1, len(located), share) < PATTERN_BY_CHANCE / len(
-            PARTS_OF_DAY
-        ):
+        chance = bdtrc(count - 1, len(located), share)
+        if count >= MIN_PATTERN_EVENTS and chance < PATTERN_BY_CHANCE / len(PARTS_OF_DAY):
             found.append(f"{count} happened {name}, when only {share:.0%} of the driving was done.")
     return found

@@ -9,7 +9,6 @@ from streamlit.delta_generator import DeltaGenerator
 from drivelens.scoring.display import units_of
 from drivelens.scoring.periods import Period
 from drivelens.services.devices import QUIET_DAYS
-from drivelens.services.reanalysis import outdated_trips
 from drivelens.services.review_queue import open_disputes, ready_to_list, trips_waiting, urgent_events
 from drivelens.services.scores import Fleet
 from drivelens.services.trips import Queue
@@ -23,16 +22,6 @@ from pages.parts.text import listed, plain
 
 LISTED = 3
 NAMED_IN_WARNING = 6
-
-
-def show_outdated() -> None:
-    if waiting := outdated_trips(current_store()):
-        count = f" ({counted(waiting, 'trip')} to go)" if current_viewer().manager else ""
-        st.info(
-            f"**Stored trips are being analysed again after an update or a change of roads{count}.** "
-            "Scores and events may change until that is done. Reviews are kept.",
-            icon=":material/update:",
-        )
 
 
 def show_collisions(fleet: Fleet) -> None:

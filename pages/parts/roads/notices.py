@@ -56,7 +56,7 @@ def _warn(sentence: str, has_roads: bool, trip_id: int | None) -> None:
 
 
 def show_matching() -> None:
-    """While trips await analysis, as after a change of roads or limits. The page runs again once none does."""
+    """While trips await analysis, as after an update or a change of roads. The page runs again once none does."""
     if outdated_trips(current_store()):
         _follow_matching()
 
@@ -71,4 +71,6 @@ def _follow_matching() -> None:
             if st.button("Try again", key="score-again"):
                 catch_up(current_store())
         return
-    st.info(f"**Scoring trips again:** {counted(waiting, 'trip')} to go. Reviews are kept.", icon=":material/update:")
+    count = f" {counted(waiting, 'trip')} to go." if current_viewer().manager else ""
+    words = "Scores and events may change until that is done. Reviews are kept."
+    st.info(f"**Scoring trips again after an update or a change of roads.**{count} {words}", icon=":material/update:")

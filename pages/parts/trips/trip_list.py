@@ -22,11 +22,11 @@ from pages.parts.filters import (
     wanted_choice,
     wanted_selection,
 )
-from pages.parts.fleet.notices import show_outdated
 from pages.parts.formats import Formats, current_formats
 from pages.parts.layout import empty_state, heading
 from pages.parts.links import link_to, url_of
 from pages.parts.panels import paged, rows_of, show_panel
+from pages.parts.roads.notices import show_matching
 from pages.parts.sample_fleet import offer_sample_fleet
 from pages.parts.scripts import load_maps_and_charts_ahead
 from pages.parts.text import counted
@@ -58,7 +58,7 @@ def show_trip_list() -> None:
         pick("vehicle", names_by_id(list_vehicles(store, viewer)), selection.vehicle_id, "All vehicles")
         possible = {key: name for key, (name, by, _) in ORDERS.items() if key == order or trips[by].notna().any()}
         pick("order", possible, order)
-    show_outdated()
+    show_matching()
     if trips.empty:
         with empty_state("No trips match", "Choose other dates, or another driver or vehicle.", "filter_alt_off"):
             link_to("trips", "Show all trips")

@@ -24,12 +24,12 @@ from pages.parts.charts import show_chart
 from pages.parts.context import current_policy, current_store, current_viewer, on_a_phone
 from pages.parts.errors import show_error
 from pages.parts.filters import filters_in_address
-from pages.parts.fleet.notices import show_outdated
 from pages.parts.formats import Formats, current_formats, local_time
 from pages.parts.layout import show_folded
 from pages.parts.links import link_to, url_of, wanted_id
 from pages.parts.maps import show_map
 from pages.parts.panels import show_panel
+from pages.parts.roads.notices import show_matching
 from pages.parts.roads.on_trip import along_roads, episode_layer, show_roads_taken
 from pages.parts.streets import drove_in_town
 from pages.parts.theme import COLOURS
@@ -118,7 +118,7 @@ def show_trip(trip_id: int, event_id: int | None) -> None:
     chosen = None if event_id is None else next(find_event(judged.events, event_id).itertuples(), None)
     show_figures(stored, judged, formats)
     with st.container(gap="xsmall"):  # one place for whatever is said here, or the map would move and start again
-        show_outdated()
+        show_matching()
         show_questions(stored)
         motion, limits = motion_of(stored), trip_charts.Limits.of(policy, stored)
         view = _View(stored, motion, judged.events, chosen, formats, zone, Watched.on(stored))
