@@ -76,14 +76,15 @@ def route_layer(
 def _worth_drawing(latitude: Floats, longitude: Floats, colours: NDArray[np.str_]) -> Ints:
     """The indexes of a line's corners, and of where its colour changes. A straight stretch needs only its ends."""
     east, north = to_local(latitude, longitude, latitude[0], longitude[0])
-    line, tolerance_m = shapely.linestrings(east, north, np.arange(len(east))), FINEST_M  # the height is the index
-    while len((line := shapely.simplify(line, tolerance_m, preserve_topology=False)).coords) > MAX_CORNERS:
+    line = shapely.LineString(np.column_stack([east, north, np.arange(len(east))]))  # the height is the index
+    tolerance_m = FINEST_M
+    while len((line := line.simplify(tolerance_m, preserve_topology=False)).coords) > MAX_CORNERS:
         tolerance_m *= 1.5
     along_m = np.hypot(np.diff(east), np.diff(north)).cumsum()
     changes = np.flatnonzero(colours[1:] != colours[:-1])
     stretch = along_m[changes] // max(along_m[-1] / MAX_COLOUR_CHANGES, FINEST_M)
     lasting = changes[np.diff(stretch, append=np.inf) > 0]  # the last of each stretch is the colour that goes on
-    return np.r_[shapely.get_coordinates(line, include_z=True)[:, 2].astype(int), lasting + 1]
+    return np.append(shapely.get_coordinates(line, include_z=True)[:, 2].astype(int), lasting + 1)
 
 
 def marker_layer(
