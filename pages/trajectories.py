@@ -108,5 +108,5 @@ def _show_tabs(model: ModelFile, study: Study | None, key: str) -> None:
 
 
 def _show_without_tracks(model: ModelFile, key: str) -> None:
-    st.caption("The map and the features are not shown, because training tracks are kept here for only a day.")
+    st.caption("The map and the features need the training tracks, which are kept for only a day after training here.")
     show_card(model.card, key)

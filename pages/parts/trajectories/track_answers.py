@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.learning.model_files import ModelFile
-from drivelens.trajectory.answers import classify
+from drivelens.trajectory.answers import classify, in_words
 from drivelens.trajectory.study import beats_chance
 from drivelens.trajectory.tracks import Tracks, read_tracks
 from pages.parts.actions import action_button, fresh
@@ -57,11 +57,15 @@ def _show(model: ModelFile, tracks: Tracks, answers: pd.DataFrame, key: str) -> 
     if not beats_chance(model):
         st.warning("This model did no better than chance on your labelled tracks.", icon=":material/casino:")
     shares = {name: st.column_config.NumberColumn(format="percent") for name in answers.filter(like=" of ").columns}
+    why = (
+        "The features that did most to decide the class, in metres, seconds and radians. "
+        f"One step is {in_words(model.settings['interval_s'])}."
+    )
     columns: dict[str, Any] = {
         "trajectory_id": "Track",
         "label": "Class",
         "probability": st.column_config.ProgressColumn("Probability", format="percent", max_value=1, step=0.001),
-        "because": st.column_config.TextColumn("Why", width=520),
+        "because": st.column_config.TextColumn("Why", width=520, help=why),
     }
     st.dataframe(
         answers.round(3),

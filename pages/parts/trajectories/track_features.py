@@ -17,9 +17,9 @@ MAX_DOTS = 3000
 
 def show_features(study: Study, key: str) -> None:
     ranking = study.separations
-    varied = ranking[~ranking.index.str.partition(":").get_level_values(0).duplicated()]
+    varied = ranking[~ranking.index.str.extract(r"(\w+)", expand=False).duplicated()]  # one for each first word
     names = st.multiselect(
-        "Features to compare, starting with those that separate the classes best",
+        "Features, with the most telling first",
         list(ranking.index),
         default=list(varied.index[:BOX_PLOTS]),
         format_func=label,

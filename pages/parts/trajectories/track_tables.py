@@ -39,14 +39,15 @@ def show_tables(study: Study, key: str) -> None:
         f"**Always answering the commonest class gets {paper.figures[BASELINE][ACCURACY]:.1f}%.**"
     )
     rows = {
-        f"**{plain(name)}** :gray[{MEANINGS[name]}]": {
+        f"**{plain(name)}:** :gray[{MEANINGS[name]}]": {
             title: _accuracy(paper.figures[f"{name}, {kernel}"]) for kernel, title in KERNEL_TITLES.items()
         }
         for name in FEATURE_SETS
     }
     with st.card("Sets of features", caption="The comparison that Zhu, Jiang and Hu made, repeated on these tracks."):
         st.table(pd.DataFrame.from_dict(rows, orient="index"), border="horizontal")
-    with st.card("Classifiers", caption=f"In use: {plain(study.model.card.method)}"):
+    with st.card("Classifiers", caption="Each is trained on all the features."):
+        st.caption(f"In use: {plain(study.model.card.method)}")
         results = {
             name: {"Accuracy": _accuracy(figures), "Spread between folds": f"{figures[SPREAD]:.1f} points"}
             for name, figures in classifiers.items()
