@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.scoring import Policy, score_trip
+from drivelens.services import LOCAL_MANAGER, open_store
+from drivelens.services.scores import fleet_scores
 from drivelens.units import KMH
 from drivelens.wording import METRIC
-from tests.scoring.made_trips import DEFAULT, at_speeds
+from tests.scoring.made_trips import DEFAULT, at_speeds, stored
 
 
 def episodes(trip, policy=DEFAULT, vehicle_class="car"):
@@ -65,3 +67,10 @@ def test_the_stored_stretches_give_the_time_over_any_cap(seed, cap):
     found = sum(event.seconds for event in episodes(trip, Policy(speed_cap_kmh=cap, speeding_min_s=1)))
     finely = np.interp(np.arange(0, 599, 0.01), trip.motion.time, trip.motion.speed / KMH)
     assert (finely > cap + 1.1).sum() / 100 - 5 <= found <= (finely > cap - 1.1).sum() / 100 + 0.1
+
+
+def test_each_cap_finds_its_own_episodes_whichever_was_asked_for_before():
+    stored(store := open_store(), at_speeds((60, 50), (60, 80), (60, 50), (60, 95), (60, 50), (60, 120), (60, 50)))
+    for cap, episodes_found in (130, 0), (90, 2), (110, 1), (70, 3), (100, 1), (85, 2):
+        fleet = fleet_scores(store, LOCAL_MANAGER, policy=Policy(speed_cap_kmh=cap))
+        assert fleet.drivers["speeding_events"].tolist() == [episodes_found]
