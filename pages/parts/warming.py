@@ -15,8 +15,7 @@ def warm_up() -> None:
     """The home screen and its figures come first. The other screens give way to anyone who is waiting."""
     try:
         with LOADING:
-            import_module(SCREENS[HOME].module)
-            import_module("pages.parts.panels").compile_templates()
+            _prepare_home()
         preload(open_store())
         time.sleep(GIVE_WAY_S)
         for module in [*(screen.module for screen in SCREENS.values()), "drivelens.motion"]:
@@ -24,7 +23,21 @@ def warm_up() -> None:
                 import_module(module)
             time.sleep(0.001)  # or this thread would take the lock again at once
         with LOADING:
-            import_module("pages.parts.charts").template()
-            import_module("drivelens.services.demo_fleet").warm_up()
+            _prepare_the_rest()
     except Exception:  # the screen that meets the same failure reports it, and the others still open
         logging.getLogger(__name__).debug("The screens could not be loaded ahead.", exc_info=True)
+
+
+def _prepare_home() -> None:
+    from pages.parts import panels
+
+    import_module(SCREENS[HOME].module)
+    panels.compile_templates()
+
+
+def _prepare_the_rest() -> None:
+    from drivelens.services import demo_fleet
+    from pages.parts import charts
+
+    charts.template()
+    demo_fleet.warm_up()

@@ -18,9 +18,8 @@ _TICKS = 10**7
 _PER_TRIP = 10 * _TICKS
 _DIGIT_OF_KIND = np.array([one.kinds[0].code % 10 for one in BEHAVIOUR_OF.values()])
 _KIND_OF_CODE = pd.Index([kind.code for kind in KINDS.values()]).get_indexer(pd.RangeIndex(256))
-_KIND, _BEHAVIOUR, _SEVERITY, _VERDICT = (
-    pd.CategoricalDtype(list(names)) for names in (KINDS, BEHAVIOURS, SEVERITIES, VERDICTS)
-)
+_KINDS, _BEHAVIOURS = pd.Index(list(KINDS)), pd.Index(list(BEHAVIOURS))
+_SEVERITY, _VERDICT = pd.CategoricalDtype(list(SEVERITIES)), pd.CategoricalDtype(list(VERDICTS))
 
 
 def event_ids(trip_id: Ints, kind: "pd.Categorical[str]", peak_s: Floats) -> Ints:
@@ -49,7 +48,7 @@ def event_table(driving: ReviewedDriving, events: pd.DataFrame) -> pd.DataFrame:
         name: records[name].astype(float)
         for name in ("start_s", "end_s", "peak_s", "latitude", "longitude", "speed", "peak_g")
     }
-    kind = pd.Categorical.from_codes(_KIND_OF_CODE[records["kind"]], dtype=_KIND)
+    kind = pd.Categorical.from_codes(_KIND_OF_CODE[records["kind"]], _KINDS)
     severity = severity_of(events["times_limit"].to_numpy(), behaviour)
     return pd.DataFrame(
         {
@@ -103,7 +102,7 @@ def worst_behaviour(points_lost: Floats) -> "pd.Categorical[str]":
     """What cost each row the most, where that is a point or more."""
     lost = np.nan_to_num(points_lost)
     worst = np.where(lost.max(axis=1) >= 1, lost.argmax(axis=1), -1)
-    return pd.Categorical.from_codes(worst, dtype=_BEHAVIOUR)
+    return pd.Categorical.from_codes(worst, _BEHAVIOURS)
 
 
 def moments(epoch_s: Floats) -> pd.DatetimeIndex:

@@ -68,4 +68,4 @@ def _repeats(driving: ReviewedDriving) -> pd.Index:
     built_up = built_up[driving.chosen[built_up["trip"].to_numpy()]].sort_values("times_limit", kind="stable")
     driver = driving.trips["driver_id"].to_numpy()[built_up["trip"].to_numpy()]
     lesser = built_up.assign(driver=driver).duplicated(["behaviour", "driver"], "last") & (driver != NOBODY)
-    return built_up.index[lesser]
+    return pd.Index(built_up.index[lesser])

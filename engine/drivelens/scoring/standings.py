@@ -48,7 +48,7 @@ def standings(
     totals = {days: driving.during(days).pooled_totals(driver_of, len(driver_ids)) for days in set(periods)}
     driver = np.where(driving.during(period).chosen, driver_of(driving.trips), -1)
 
-    def by_driver(column: Any) -> Floats:
+    def by_driver(column: Any) -> NDArray[Any]:
         return np.bincount(driver + 1, column, len(driver_ids) + 1)[1:]
 
     distance_m = by_driver(np.nan_to_num(driving.trips["distance_m"].to_numpy(float))).astype(float)
@@ -119,7 +119,8 @@ def _ranked(driven: pd.DataFrame, policy: Policy, now: Estimates, *compared: Est
     if now.ranking is not FULL:
         now = replace(now, enough=now.enough & (distance_m >= MIN_RANKED_M)[:, None])
     hidden = _glimpsed(now, distance_m) & (now.ranking is FULL)
-    earlier, change, trend = np.nan, np.nan, 0
+    earlier = change = np.full(len(driven), np.nan)
+    trend = np.zeros(len(driven), np.int64)
     if compared:
         earlier, (change, trend) = compared[0].score.value, score_change(*compared)
     columns = {name: driven[name].to_numpy() for name in driven} | _score_columns(now, policy, hidden)

@@ -107,8 +107,8 @@ def _array(values: list[Any], column: Any) -> Any:
     if dtype is None:
         return pd.Series(values, dtype=object)  # or pandas would guess a type
     if dtype == "int64" and (getattr(column, "nullable", False) or None in values):
-        dtype = "Int64"
-    return pd.array(values, dtype) if dtype in ("str", "Int64") else np.array(values, dtype)
+        return pd.array(values, "Int64")
+    return pd.array(values, "str") if dtype == "str" else np.array(values, dtype)
 
 
 def batches(values: Sequence[Any], size: int = MAX_BOUND_VALUES) -> Iterator[list[Any]]:
