@@ -71,7 +71,7 @@ def test_dates_1024_weeks_early_are_corrected(rows, clean, tmp_path):
 def test_an_old_date_stands_until_the_user_gives_the_later_one(name, tmp_path):
     path = exports.WRITERS[name](tracker_drive(ROLLED_OVER), tmp_path)
     assert outcome(path)[0]["start"] == ROLLED_OVER
-    assert "If the drive was on 2025-07-14" in read_file(path).receipt.notes[0]
+    assert "If this drive was on 2025-07-14" in read_file(path).receipt.notes[0]
     assert outcome(path, date=START.date())[0]["start"] == START
 
 
@@ -145,7 +145,7 @@ def test_a_device_that_always_reports_poor_accuracy_keeps_its_fixes(clean, tmp_p
     good = pd.concat(tracker_table(START + timedelta(hours=hours)) for hours in (1, 2)).reset_index(drop=True)
     good = good.assign(vehicle="good", accuracy=np.where(good.index == 50, 300, 4))
     path = save(pd.concat([poor, good]), tmp_path)
-    assert read_trips(path)[1].dropped == {"poor accuracy": 1}
+    assert read_trips(path)[1].dropped == {"poor GPS accuracy": 1}
     assert_alike(outcome(path)[:1], clean)
 
 

@@ -121,7 +121,7 @@ def test_nmea_drops_damaged_sentences_and_those_without_a_fix(tmp_path):
     path = exports.nmea(tracker_drive(), tmp_path, ("RMC",))
     void = sentence("GPRMC,075959.000,V,5954.000,N,01042.000,E,0.0,0.0,140725,,")
     write_text(path, void + path.read_text().replace("080020.000,A,59", "080020.000,A,58"))
-    assert read_file(path).receipt.dropped == {"no fix": 1, "wrong checksum": 1}
+    assert read_file(path).receipt.dropped == {"no GPS signal": 1, "wrong checksum": 1}
 
 
 def test_gpx_1_0_with_no_namespace_and_an_empty_segment(tmp_path):
@@ -152,7 +152,7 @@ def test_acceleration_without_gravity_is_set_aside_and_said_so(tmp_path):
     read = read_file(WRITERS["plain CSV"](replace(drive, accel=linear), tmp_path))
     assert read.recordings[0].accel is None
     assert len(read.recordings[0].fixes) == len(drive.fixes)
-    assert "gravity taken out" in read.receipt.notes[0]
+    assert "removed gravity" in read.receipt.notes[0]
 
 
 def test_real_exports_give_their_known_distance_speed_and_start(real_data):

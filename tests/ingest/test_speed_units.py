@@ -83,7 +83,7 @@ def test_held_positions_do_not_overrule_a_right_header(tmp_path):
 def test_the_users_unit_wins_and_is_doubted_aloud(tmp_path):
     receipt = read_file(save(in_unit(tracker_table(), "km/h"), tmp_path), ReadOptions(units={"speed": "mph"})).receipt
     assert receipt.units["speed"] == "mph"
-    assert "do not fit" in receipt.notes[0]
+    assert "does not match" in receipt.notes[0]
 
 
 def test_a_remembered_unit_serves_unless_the_positions_rule_it_out(tmp_path):
@@ -101,6 +101,6 @@ def test_a_remembered_unit_serves_unless_the_positions_rule_it_out(tmp_path):
 
 def test_speeds_with_no_route_are_metres_a_second_only_in_the_plain_format(tmp_path):
     speeds = tracker_table()[["time", "speed"]]
-    assert "plain trip format" in read_file(save(speeds, tmp_path)).receipt.notes[-1]
+    assert "m/s, the default" in read_file(save(speeds, tmp_path)).receipt.notes[-1]
     assert question_of(save(in_unit(speeds, "mph"), tmp_path)).question.about == "speed"
     assert question_of(save(in_unit(speeds, "mph", 2).assign(rpm=900), tmp_path)).question.about == "speed"

@@ -228,5 +228,5 @@ def test_a_guessed_encoding_is_on_the_receipt_and_the_users_choice_wins(name, en
     assert any("encoding was guessed" in note for note in read_file(path).receipt.notes)
     read = read_file(path, ReadOptions(encoding=encoding))
     assert (read.recordings[0].driver, read.receipt.guessed_encoding) == (name, None)
-    with pytest.raises(DriveLensError, match="'base64' is no encoding"):
+    with pytest.raises(DriveLensError, match="'base64' is not a known encoding"):
         read_file(path, ReadOptions(encoding="base64"))

@@ -115,7 +115,7 @@ def test_seconds_from_zero_and_seconds_of_the_day_stay_seconds(header, seconds, 
 
 @pytest.mark.parametrize(("name", "values"), [("start_time", [46094, 46095]), ("time", [46094.0, 46094.5])])
 def test_numbers_that_may_be_days_or_seconds_are_asked_about(name, values, tmp_path):
-    with pytest.raises(DriveLensError, match=r"46094, which may be .* --unit time=UNIT with one of days, s"):
+    with pytest.raises(DriveLensError, match=r"46094, which may be .* --unit time=UNIT, where UNIT is one of days, s"):
         times_of(values, tmp_path, name)
     assert times_of(values, tmp_path, name, units={"time": "days"})[0] == pd.Timestamp("2026-03-13", tz="UTC")
     assert f"{times_of(values, tmp_path, name, units={'time': 's'})[0]:%H:%M:%S}" == "12:48:14"

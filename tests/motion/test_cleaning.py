@@ -76,7 +76,7 @@ def test_an_old_position_sent_again_adds_no_distance():
 def test_fixes_from_masts_are_poor_even_where_they_are_most():
     day = eastward((300, 10), (3000, 0), noise_m=1)
     day.fixes.accuracy[:] = np.where(day.fixes.speed > 0, 5, 800)
-    assert find_trips(day)[1] == {"poor accuracy": 3000}
+    assert find_trips(day)[1] == {"poor GPS accuracy": 3000}
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_jumps_are_dropped_and_counted(every_s, wrong):
     drive = eastward((100 * every_s, 10), every_s=every_s)
     drive.fixes.latitude[wrong] += 1
     trips, dropped = find_trips(drive)
-    assert dropped == {"position jump": len(wrong)}
+    assert dropped == {"GPS jumped off the route": len(wrong)}
     assert [len(trip.fixes) for trip in trips] == [100 - len(wrong)]
 
 
@@ -112,7 +112,7 @@ def test_the_stretch_of_a_trip_cleans_to_the_same_again():
     day.fixes.accuracy[:], day.fixes.heading[:] = 4, 90
     day.fixes.accuracy[50], day.fixes.latitude[100] = 900, 51
     (first, second), dropped = find_trips(day)
-    assert dropped == {"poor accuracy": 1, "position jump": 1}
+    assert dropped == {"poor GPS accuracy": 1, "GPS jumped off the route": 1}
     read = day.between(first.start_s, first.end_s)
     assert (read.fixes.accuracy[50], read.fixes.latitude[100], read.fixes.heading[0]) == (900, 51, 90)
     assert read.end_s < second.start_s
@@ -124,7 +124,7 @@ def test_a_lost_fix_is_not_an_emergency_stop():
     drive = eastward((300, 25))
     drive.fixes.longitude[100:130], drive.fixes.speed[100:130] = drive.fixes.longitude[99], 0
     (trip,), dropped = find_trips(drive)
-    assert dropped == {"stale or lost fix": 30}
+    assert dropped == {"old GPS position sent again": 30}
     assert analyze_trip(trip).candidates == []
 
 

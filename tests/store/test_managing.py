@@ -198,4 +198,4 @@ def test_retention_is_off_until_set_and_deletes_what_its_preview_said(store):
     assert retention.set_retention(store, LOCAL_MANAGER, 30) == preview
     assert (list_trips(store, BOSS)["id"].tolist(), trips_on_disk(store)) == ([recent], 1)
     assert rows(store, schema.sessions) == []
-    assert "retention period of 30 days" in add(store, drive()).receipt.notes[-1]
+    assert "kept for 30 days" in add(store, drive()).receipt.notes[-1]

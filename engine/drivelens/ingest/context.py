@@ -11,6 +11,8 @@ from drivelens.ingest.options import ReadOptions
 from drivelens.ingest.questions import AmbiguousFileError, Option, Question
 from drivelens.ingest.receipt import Receipt
 
+GIVE_THE_DATE = "Read it again with its date (--date on the command line)"
+GIVE_THE_ZONE = "Read it again with its time zone (--zone on the command line)"
 LONGEST_QUOTE = 40  # characters of a cell that a message repeats
 
 
@@ -52,7 +54,7 @@ class Reading:
     ) -> DriveLensError:
         """`details` are further fields of the `Question`."""
         asked = Question(f"{self.where} {cause}.", option, about, prompt, choices, self.header, self.preview, **details)
-        return AmbiguousFileError(f"{self.where} {cause}; {asked.how_to_answer()}.", asked)
+        return AmbiguousFileError(f"{asked.cause} {asked.how_to_answer()}.", asked)
 
 
 def quoted(cell: object) -> str:

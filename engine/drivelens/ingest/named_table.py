@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from drivelens.arrays import Bools, Floats, Ints
 from drivelens.errors import DriveLensError
-from drivelens.ingest.context import Reading, quoted
+from drivelens.ingest.context import GIVE_THE_DATE, Reading, quoted
 from drivelens.ingest.tables.cells import FEW_CELLS, Names, check_readable, names_of, parse_numbers, slug
 from drivelens.ingest.tables.columns import Column, given_unit, which_column
 from drivelens.ingest.tables.sheet import Cells, Kind, Sheet
@@ -98,7 +98,7 @@ class Table:
         dates = self._times("date")
         if not dates.dated and not np.isnan(dates.seconds).all() and not self.reading.options.date:
             cause = f"has no readable date in its column {quoted(self.columns['date'].header)}"
-            raise self.reading.refusal(f"{cause}: give the date (--date)")
+            raise self.reading.refusal(f"{cause}. {GIVE_THE_DATE}")
         return with_dates(times, dates)
 
     def _times(self, name: str) -> Times:
@@ -124,7 +124,7 @@ class Table:
         """Both coordinates or neither, and the rows whose position was impossible or a placeholder."""
         latitude, longitude = self._coordinate(north), self._coordinate(east)
         if _run_together(latitude, longitude):
-            self.reading.note("The coordinates were read as degrees and minutes run together, as 4836.6 for 48°36.6'.")
+            self.reading.note("The coordinates were read as degrees and minutes, so that 4836.6 means 48°36.6'.")
             latitude, longitude = (np.trunc(each / 100) + np.fmod(each, 100) / 60 for each in (latitude, longitude))
         past = (longitude > 180) & (longitude <= 360)
         if past.any() and not (longitude < 0).any() and len(np.unique(longitude[past])) > FEW_CELLS:
@@ -138,12 +138,12 @@ class Table:
             if abs(lon[at]) <= 90 and abs(lat[at]) <= 180 and north not in self.reading.options.columns:
                 raise self.swapped(f"{cause}, as if the two were swapped", north, east)
             if units := _counted_in(lat[at], lon[at]):
-                cause, prompt = "has coordinates that are not in degrees", "What are they counted in?"
+                cause, prompt = "has coordinates that are not in degrees", "What unit are the coordinates in?"
                 raise self.reading.question(cause, "unit", "coordinate", prompt, units, fitting=tuple(units))
             raise self.reading.refusal(cause)
         null_island = (lat == 0) & (lon == 0)
         self.reading.drop("impossible coordinates", impossible.sum())
-        self.reading.drop("no fix", null_island.sum())
+        self.reading.drop("no GPS signal", null_island.sum())
         wrong = placed[impossible | null_island]
         latitude[wrong] = longitude[wrong] = np.nan
         halves = np.isnan(latitude) != np.isnan(longitude)

@@ -22,14 +22,16 @@ class Question:
     source: str = ""  # the program that wrote the file, where the answer holds for all its files
 
     def how_to_answer(self) -> str:
+        """For the command line, without a full stop."""
         if self.option == "column" and len(self.choices) == 2 and self.about.endswith("latitude"):
-            return f"pass {' or '.join(f'--column {self.about}={header}' for header in self.choices)}"
-        return {
-            "column": f"to name the column that holds it, pass --column {self.about}=HEADER",
-            "unit": f"pass --unit {self.about}=UNIT with one of {', '.join(self.choices)}",
-            "date-order": f"pass --date-order {' or '.join(self.choices)}",
-            "zone": f"pass --zone with its name, such as {' or '.join(self.choices)}",
-        }[self.option] + (" (or =none if there is only one)" if "none" in self.choices else "")
+            return f"Run it again with {' or '.join(f'--column {self.about}={header}' for header in self.choices)}"
+        option = {
+            "column": f"--column {self.about}=HEADER, where HEADER is the name of the right column",
+            "unit": f"--unit {self.about}=UNIT, where UNIT is one of {', '.join(self.choices)}",
+            "date-order": f"--date-order {' or '.join(self.choices)}",
+            "zone": f"--zone and the zone's name, such as {' or '.join(self.choices)}",
+        }[self.option]
+        return f"Run it again with {option}" + (", or none if it is all one vehicle" if "none" in self.choices else "")
 
     def answered(self, options: ReadOptions, answer: str) -> ReadOptions:
         if self.option == "column":

@@ -19,13 +19,13 @@ WALKING_SPEED = 0.5  # m/s
 
 # In order: a hop looks like a lost fix to the rule for those, and a long false signal outvotes the real one in a jump.
 RULES = (
-    ("position hop while parked", wrong_places.hops),
-    ("position hop while parked", wrong_places.masts),
-    ("stale or lost fix", wrong_places.echoes),
-    ("stale or lost fix", wrong_places.stale),
-    ("position jump", wrong_places.spikes),
-    ("position jump", wrong_places.spoofs),
-    ("position jump", wrong_places.jumps),
+    ("GPS jumped while parked", wrong_places.hops),
+    ("GPS jumped while parked", wrong_places.masts),
+    ("old GPS position sent again", wrong_places.echoes),
+    ("old GPS position sent again", wrong_places.stale),
+    ("GPS jumped off the route", wrong_places.spikes),
+    ("GPS jumped off the route", wrong_places.spoofs),
+    ("GPS jumped off the route", wrong_places.jumps),
 )
 
 
@@ -37,7 +37,7 @@ def clean_fixes(logs: Sequence[Fixes]) -> tuple[list[Fixes], Batch, Counter[str]
     read, accuracy = Batch.of(logs), end_to_end(logs, "accuracy")
     poor, has_place = _poor(read, accuracy), np.isfinite(read.latitude)
     placed, keep = np.flatnonzero(has_place & ~poor), (has_place | np.isfinite(read.speed)) & ~poor
-    dropped = +Counter({"poor accuracy": int(np.count_nonzero(poor & has_place))})
+    dropped = +Counter({"poor GPS accuracy": int(np.count_nonzero(poor & has_place))})
     track = read.where(has_place & ~poor)
     for reason, faulty in RULES:
         for _ in range(MAX_PASSES):

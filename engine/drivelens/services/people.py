@@ -144,8 +144,11 @@ def add_named(connection: Connection, table: Table, name: str) -> int:
 def add_all_named(connection: Connection, table: Table, names: list[str]) -> list[int]:
     """Their new ids, in the same order."""
     rows = [{"name": checked_name(name)} for name in names]
-    adding = insert(table).returning(table.c.id, sort_by_parameter_order=True)
-    return list(connection.scalars(adding, rows)) if rows else []
+    if not rows:
+        return []
+    adding = insert(table).returning(table.c.name, table.c.id)  # asked to keep the order, SQLite takes a row at a time
+    ids = {row.name: row.id for row in connection.execute(adding, rows)}
+    return [ids[row["name"]] for row in rows]
 
 
 def find_or_add(connection: Connection, table: Table, name: str) -> int:

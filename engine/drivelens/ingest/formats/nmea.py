@@ -31,10 +31,10 @@ def nmea_sheet(path: PurePosixPath, content: bytes, reading: Reading) -> Sheet:
         try:
             rows.extend(_read(sentence[1].split(b",")))
         except (ValueError, IndexError, OverflowError):
-            reading.drop("no fix", 1)
+            reading.drop("no GPS signal", 1)
     clock, day, latitude, longitude, speed = np.frombuffer(rows).reshape(-1, 5).T
     if np.isnan(latitude).all():
-        raise reading.refusal("holds no GGA or RMC sentence with a fix")
+        raise reading.refusal("is an NMEA log with no position in it (no valid GGA or RMC sentence)")
     time = np.unwrap(clock, period=DAY_S)  # over midnight, in whichever order the sentences come
     dated = np.flatnonzero(~np.isnan(day))
     if len(dated):

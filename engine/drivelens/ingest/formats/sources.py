@@ -39,7 +39,7 @@ def sheets_of(path: Path, reading: Reading) -> Iterator[Sheet]:
     if problems and not found:
         raise problems[0]
     for problem in problems:
-        reading.read_in_part(f"Passed over: {problem}")
+        reading.read_in_part(f"Skipped: {problem}")
 
 
 def _member_sheets(member: Member, reading: Reading, problems: list[DriveLensError]) -> list[Sheet]:
@@ -77,7 +77,7 @@ def _sheets(path: PurePosixPath, content: bytes, reading: Reading) -> list[Sheet
     content = as_utf8(content, reading)
     start = content[:START_BYTES].lstrip()
     if len(_CONTROL.findall(start)) > len(start) // 50:
-        raise reading.refusal("holds binary data, and is none of the kinds of trip log that DriveLens reads")
+        raise reading.refusal("is a binary file of a kind that DriveLens cannot read. Export the trip as CSV or GPX")
     if start.startswith(b"<"):
         return [xml_sheet(path, content, reading)]
     if _SENSOR_LOGGER.match(start):

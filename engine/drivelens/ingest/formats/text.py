@@ -19,7 +19,9 @@ def as_utf8(content: bytes, reading: Reading) -> bytes:
     try:
         return content.decode(encoding, "replace").encode().removeprefix(codecs.BOM_UTF8)
     except (LookupError, UnicodeError):
-        raise DriveLensError(f"{quoted(encoding)} is no encoding: use utf-8, {', '.join(CODE_PAGES)}.") from None
+        raise DriveLensError(
+            f"{quoted(encoding)} is not a known encoding: use utf-8, {', '.join(CODE_PAGES)}."
+        ) from None
 
 
 def _detected(content: bytes, reading: Reading) -> str:

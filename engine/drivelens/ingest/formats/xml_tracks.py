@@ -201,7 +201,7 @@ def _parse(content: bytes, tracks: _Tracks, reading: Reading) -> str:
         text.clear()
 
     def refuse_entities(*_: object) -> None:
-        raise reading.refusal("declares XML entities, which are never expanded")
+        raise reading.refusal("uses XML entities, which DriveLens does not read because they can be unsafe")
 
     if b"&" in content:  # some apps leave it bare in a track's name
         content = re.sub(rb"&(?!#?\w+;)", b"&amp;", content)

@@ -21,7 +21,7 @@ from drivelens.ingest.tables.vocabulary import key
 MIN_SHARED_FIXES = 5
 MAX_ACCELERATION = 500.0  # m/s²; beyond any phone's range, so a damaged cell
 NO_GRAVITY = (
-    "The acceleration was not used: it has had gravity taken out, and with it most of any sustained brake or turn. "
+    "The acceleration was not used: the app removed gravity from it, which also removes most braking and turning. "
     "Next time, record the accelerometer with gravity (with g), not linear acceleration."
 )
 

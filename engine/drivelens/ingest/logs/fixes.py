@@ -10,7 +10,7 @@ from drivelens.ingest.tables.columns import which_vehicle_column
 
 MIN_UPDATE_S = 0.5  # an identical fix sooner than this is the same fix again
 ROLLING = 2.0  # m/s; a vehicle this fast is somewhere else by its next fix
-HELD = "The log repeats fixes while it waits for the next. Each was counted once."
+HELD = "The file repeats each GPS position until the next one arrives. Each was counted once."
 
 
 def one_per_time(fixes: Stream, reading: Reading) -> Stream:
@@ -23,8 +23,8 @@ def one_per_time(fixes: Stream, reading: Reading) -> Stream:
     one, other = firsts[counts > 1], (firsts + counts - 1)[counts > 1]
     apart = distance_m(latitude[one], longitude[one], latitude[other], longitude[other]) > APART_M
     if apart.sum() > max(10, len(firsts) / 10) and "vehicle_id" not in reading.options.columns:
-        raise which_vehicle_column("has rows of one time in different places", [], reading)
-    reading.drop("repeated fix", len(fixes) - len(firsts))
+        raise which_vehicle_column("has rows with the same time but different places", [], reading)
+    reading.drop("repeated position", len(fixes) - len(firsts))
     best_first = np.lexsort((np.where(accuracy > 0, accuracy, np.inf), np.isnan(latitude), np.repeat(firsts, counts)))
     single = fixes[best_first[firsts]]
     single.values[2] = np.fmax.reduceat(speed, firsts)

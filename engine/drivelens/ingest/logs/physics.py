@@ -69,7 +69,7 @@ def with_gravity(accel: Stream, unit: str | None, reading: Reading) -> Stream | 
     reading.receipt.units["acceleration"] = found or "raw counts"
     if found == assumed:
         return accel
-    reading.note(f"Gravity reads {written:.4g}, so acceleration is in {found or 'raw counts'}.")
+    reading.note(f"Acceleration was read in {found or 'raw counts'}, because gravity shows as {written:.4g}.")
     factor = UNITS["accel"][found] / UNITS["accel"][assumed] if found else G / size
     return replace(accel, values=accel.values * factor)
 
@@ -82,10 +82,10 @@ def check_against_route(streams: dict[str, Stream], gyro_unit: str | None, sign_
     sign, turn_ratio = _compare_with_route(streams) if "accel" in streams and "fixes" in streams else (1, np.nan)
     if sign < 0 and not sign_known:
         streams["accel"].values[:] *= -1
-        reading.note("The route shows that the accelerometer has the iPhone's opposite sign; it was turned round.")
+        reading.note("The accelerometer's readings have the opposite sign, as an iPhone's do. This was corrected.")
     if gyro and turn_ratio < 0 and not sign_known:
         gyro.values[:] *= -1
-        reading.note("The route shows that the gyroscope counts clockwise; it was turned round.")
+        reading.note("The gyroscope counts clockwise turns as positive. This was corrected.")
     if gyro and not gyro_unit:
         fast = np.quantile(np.abs(gyro.values[:, :: max(1, len(gyro) // 5000)]).max(axis=0), 0.99) > MAX_TURN_RATE
         if fast if np.isnan(turn_ratio) else abs(turn_ratio) > 15:

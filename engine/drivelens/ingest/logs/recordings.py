@@ -76,7 +76,9 @@ def _read_folders(path: Path, reading: Reading) -> list[Folder]:
     if not any(folder.logs for folder in folders.values()):
         raise max(passed_over, key=lambda each: each[0])[2] if passed_over else reading.refusal("holds no trip log")
     if names := [name for width, name, _ in passed_over if name and width > 2]:
-        reading.note(f"Passed over, for want of a time and a position or motion: {', '.join(names[:10])}.")
+        reading.note(
+            f"These files were skipped, because they have no times, or no positions or motion: {', '.join(names[:10])}."
+        )
     return list(folders.values())
 
 

@@ -71,7 +71,7 @@ def check_speed(fixes: Stream, stated: str | None, reading: Reading) -> None:
     if stated and (given_unit("speed", reading) or evidence.allows(stated, HEADER_BENEFIT)):
         reading.receipt.units["speed"] = stated
         if given_unit("speed", reading) and not evidence.allows(stated, DEVICE_BENEFIT):
-            reading.note(f"Speed was read in {stated}, as you said, but the distances between fixes do not fit that.")
+            reading.note(f"Speed was read in {stated}, as you said, but that does not match the distance driven.")
     elif unit := _unit_shown(fixes, stated, evidence, reading):
         speed *= UNITS["speed"][unit] / factor
         reading.receipt.units["speed"] = unit
@@ -94,21 +94,21 @@ def _unit_shown(fixes: Stream, stated: str | None, evidence: Evidence, reading: 
     if len(fitting) == 1 and (evidence.close or not (stated or (fitting == ["m/s"] and _on_a_dial(speed)))):
         if stated or fitting != ["m/s"]:
             said = f", not {stated} as the file says" if stated else ""
-            reading.note(f"The distances between fixes show that speed is in {fitting[0]}{said}.")
+            reading.note(f"The distance driven shows that speed is in {fitting[0]}{said}.")
         return fitting[0]
     if stated and evidence.close and not fitting:
-        reading.note("The speeds do not match the distances between fixes, so speed was worked out from positions.")
+        reading.note("The speeds do not match the distance driven, so speed was worked out from the GPS positions.")
         return None
     if not stated and "m/s" in fitting and _is_plain(speed, evidence, reading):
-        reading.note("The file gives no unit for its speeds, so they were read in m/s, as the plain trip format has.")
+        reading.note("The file gives no unit for its speeds, so they were read in m/s, the default.")
         return "m/s"
     if not stated and speed.max() <= (STANDING / 2 if evidence.has_route else STANDING):
         reading.note("The vehicle hardly moves, so the unit of its speeds cannot be told. They were read in km/h.")
         return "km/h"
     if stated:
-        cause = f"gives its speeds in {stated}, which the distances between fixes do not fit"
+        cause = f"gives its speeds in {stated}, but that does not match the distance driven"
     else:
-        cause = "gives no unit for its speeds, and the distances between fixes do not settle it"
+        cause = "gives no unit for its speeds, and its GPS positions do not show which it is"
     choices = {unit: _choice(unit, fixes, stated) for unit in USUAL_UNITS}
     likely = tuple(unit for unit in USUAL_UNITS if unit == stated or evidence.allows(unit, DEVICE_BENEFIT))
     raise reading.question(cause, "unit", "speed", "What unit are the speeds in?", choices, fitting=likely)

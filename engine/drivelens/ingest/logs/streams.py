@@ -84,7 +84,7 @@ def without_strays(stream: Stream, reading: Reading) -> Stream:
         return stream
     leading = np.r_[True, ~follows] & np.r_[gap, False] & np.r_[near[1:], False, False]
     trailing = np.r_[~follows, True] & np.r_[False, gap] & np.r_[False, False, near[:-1]]
-    return stream.without(leading | trailing, "time far from the rest", reading)
+    return stream.without(leading | trailing, "time far from all the others", reading)
 
 
 def without_frozen(stream: Stream, reading: Reading) -> Stream:

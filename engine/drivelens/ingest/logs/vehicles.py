@@ -97,13 +97,13 @@ def separating_column(table: Table, group: Ints, time: Floats, position: Floats)
             possible.append(name[1:])
     if sure:
         name = min(sure, key=lambda each: each[0])[1]
-        reading.note(f"The rows alternate between distant routes, so the column {quoted(name[1:])} names the vehicles.")
+        reading.note(f"The file holds several vehicles. They were told apart by the column {quoted(name[1:])}.")
         return names_of(spares[name], merge_spellings=True)
     # Rows that alternate only once they are sorted by time come from a clock that started again.
     in_turn = np.abs(np.diff(sample.rows[order])) <= LOOK_BACK
     between_routes = _counts(leaps & back & moving & in_turn, STRETCH_ROWS).max()
     if possible or between_routes >= max(MIN_LEAPS, MIN_LEAP_SHARE * min(STRETCH_ROWS, len(order))):
-        raise which_vehicle_column("has rows that alternate between distant routes", possible, reading)
+        raise which_vehicle_column("has rows that switch back and forth between distant routes", possible, reading)
     return None
 
 

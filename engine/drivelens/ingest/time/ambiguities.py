@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
-from drivelens.ingest.context import Reading, quoted
+from drivelens.ingest.context import GIVE_THE_ZONE, Reading, quoted
 from drivelens.ingest.tables.cells import Names, latest
 from drivelens.ingest.tables.columns import given_unit
 from drivelens.ingest.time.parsing import MINUTE_S
@@ -44,7 +44,7 @@ def _offset_s(zone: str, reading: Reading) -> float:
     in_hours = re.fullmatch(r"[-+]?\d\d?(\.\d+)?", zone)
     offset_s = float(zone) * HOUR_S if in_hours else stated_offset_s(zone.lower())
     if offset_s is None or abs(offset_s) > MAX_OFFSET_HOURS * HOUR_S or re.fullmatch(r"[-+]?\d{3}", zone):
-        raise reading.refusal(f"names the time zone {quoted(zone)}, which is unclear: give the time zone (--zone)")
+        raise reading.refusal(f"names the time zone {quoted(zone)}, which is unclear. {GIVE_THE_ZONE}")
     return offset_s
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from drivelens.arrays import Bools, Floats, Ints, runs
-from drivelens.ingest.context import Reading, quoted
+from drivelens.ingest.context import GIVE_THE_DATE, Reading, quoted
 from drivelens.ingest.tables.cells import latest
 from drivelens.ingest.time.spellings import DAY_S, YEAR_S, Times, day_number
 from drivelens.ingest.zones import QUARTER_HOUR_S, wall_to_utc, zone_named, zone_of_track
@@ -37,15 +37,15 @@ def assumed_day_s(reading: Reading) -> int:
     reading.receipt.date_assumed = True
     day = reading.options.date or datetime.now(UTC).astimezone().date()
     if not reading.options.date:
-        reading.note(f"The file has no date, so it was put on {day}. For another day, give the date (--date).")
+        reading.note(f"The file has no date, so it was put on {day}. To change that, read it again with its date.")
     return DAY_S * day_number(day)
 
 
 def which_zone(source: str, track: Track, reading: Reading) -> Exception:
-    choices = {"UTC": "UTC, as most servers are set"}
+    choices = {"UTC": "UTC, which most servers use"}
     if (local := zone_of_track(track.latitude, track.longitude)) and local.key != "UTC":
         choices[local.key] = f"{local.key}, where the vehicle was"
-    cause = f"comes from {source.split()[0]}, which writes times in a zone of its settings and does not name it"
+    cause = f"comes from {source.split()[0]}, which does not say what time zone its times are in"
     return reading.question(cause, "zone", "time", "Which time zone are the times in?", choices, source=source)
 
 
@@ -61,7 +61,7 @@ def to_utc(times: Times, track: Track, reading: Reading) -> Floats:
     if times.basis == "day":
         if times.unread_date and not reading.options.date:
             raise reading.refusal(
-                f"has dates such as {quoted(times.unread_date)}, which cannot be read: give the date (--date)"
+                f"has dates such as {quoted(times.unread_date)}, which cannot be read. {GIVE_THE_DATE}"
             )
         seconds = _over_midnight(seconds, track.group) + (times.day_s or assumed_day_s(reading))
     if times.offset_s is not None:
@@ -85,7 +85,7 @@ def _zones(track: Track, reading: Reading) -> dict[ZoneInfo, list[Ints]]:
     """The rows in each zone. A vehicle's clock keeps to one, even where the vehicle crosses a border."""
     usual = zone_named(reading.options.zone) if reading.options.zone else zone_of_track(track.latitude, track.longitude)
     if usual is None:
-        reading.note("The times name no zone and there are no coordinates to take one from, so they were read as UTC.")
+        reading.note("The file gives no time zone and no positions, so its times were read as UTC.")
     if usual is None or reading.options.zone:
         return {usual or ZoneInfo("UTC"): [np.arange(len(track.group))]}
     order = np.argsort(track.vehicle, kind="stable")
@@ -139,7 +139,7 @@ def from_either_epoch(time: Floats, reading: Reading) -> Floats:
         if reading.options.date and abs(DAY_S * day_number(reading.options.date) - shift - first) < YEAR_S:
             return time + shift
     unix, apple = (f"{datetime.fromtimestamp(first + shift, UTC):%Y-%m-%d}" for shift in (0, APPLE_EPOCH_S))
-    raise reading.refusal(f"starts on {unix}, or on {apple} if it counts time as Apple does: give the date (--date)")
+    raise reading.refusal(f"starts on {unix}, or on {apple} if it is from an Apple device. {GIVE_THE_DATE}")
 
 
 def undo_rollover(time: Floats, saved: Floats | None, predates_phones: bool, reading: Reading) -> None:
@@ -151,7 +151,7 @@ def undo_rollover(time: Floats, saved: Floats | None, predates_phones: bool, rea
         early[:] = True
     if early.any():
         written = f"{datetime.fromtimestamp(time[early].min(), UTC):%Y-%m-%d}"
-        reading.note(f"Dates from {written} were 1,024 weeks early (GPS week rollover) and were corrected.")
+        reading.note(f"Dates from {written} were moved on by 1,024 weeks, to correct the GPS week rollover.")
         time[early] += ROLLOVER_S
 
 
@@ -177,5 +177,8 @@ def _all_rolled_over(time: Floats, saved: Floats | None, predates_phones: bool, 
         return False
     if predates_phones:
         other = f"{datetime.fromtimestamp(first + ROLLOVER_S, UTC):%Y-%m-%d}"
-        reading.note(f"The dates are old. If the drive was on {other} (GPS week rollover), give that as the date.")
+        reading.note(
+            f"Older GPS receivers give dates almost 20 years early (the GPS week rollover). "
+            f"If this drive was on {other}, read the file again with that date."
+        )
     return not predates_phones

@@ -56,8 +56,8 @@ def parse_times(cells: Cells, column: Column, decimal_comma: bool, reading: Read
 
 
 def which_time_unit(reading: Reading) -> Exception:
-    cause = "has times that may not be seconds"
-    return reading.question(cause, "unit", "time", "What do the times count?", EPOCH_UNITS)
+    cause = "gives its times as numbers that may not be seconds"
+    return reading.question(cause, "unit", "time", "What unit are the times in?", EPOCH_UNITS)
 
 
 def with_dates(times: Times, dates: Times) -> Times:
@@ -197,7 +197,7 @@ def _counts_days(values: Floats, column: Column, reading: Reading) -> bool:
             return False
     cause = f"has times such as {times[0]:.10g}, which may be a spreadsheet's day numbers or seconds"
     choices = {"days": "Days, as a spreadsheet numbers them", "s": "Seconds"}
-    raise reading.question(cause, "unit", "time", "What do the times count?", choices)
+    raise reading.question(cause, "unit", "time", "What unit are the times in?", choices)
 
 
 def _whole(values: Floats, within: float) -> bool:

@@ -39,7 +39,9 @@ def continue_restarts(time: Floats, track: Track, signal: Floats, relative: bool
         for rows, shift in zip(stretches, shifts, strict=True):
             time[rows] += shift
         if any(shifts):
-            reading.note("The clock started again within the file, so its parts were put one after the other.")
+            reading.note(
+                "The clock restarts partway through the file. The later rows were placed after the earlier ones."
+            )
 
 
 def _shifts(
@@ -62,7 +64,7 @@ def _shifts(
         before, after = stretches[at - 1], stretches[at]
         if unset[at] or _contradicts(time, track, signal, before, after, relative):
             if not (unset[at] or relative or vehicles_known or _resumes(time, track, before, after)):
-                raise which_vehicle_column("goes through the same times again in other places", [], reading)
+                raise which_vehicle_column("repeats the same times at other places", [], reading)
             shifts[at] = shifts[at - 1] + seam(at)
         elif not unset[at - 1]:
             shifts[at] = shifts[at - 1]
@@ -133,4 +135,4 @@ def spread_ticks(time: Floats, track: Track, signal: Floats, reading: Reading) -
     slots = np.where(opens | closes, np.maximum(counts, np.median(counts)), counts)
     slot = np.arange(len(time)) - np.repeat(starts - np.where(opens, slots - counts, 0), counts)
     time += tick_s * slot / np.repeat(slots, counts)
-    reading.note(f"Times are given only to {tick_s:g} s, so the rows that share one were spaced evenly.")
+    reading.note(f"Times are rounded to {tick_s:g} s, so rows with the same time were spread out evenly.")

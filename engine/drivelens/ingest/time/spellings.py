@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from drivelens.arrays import Bools, Floats, Ints
-from drivelens.ingest.context import Reading, quoted
+from drivelens.ingest.context import GIVE_THE_ZONE, Reading, quoted
 from drivelens.ingest.tables.cells import FEW_CELLS, compute, floats, names_of
 from drivelens.ingest.tables.sheet import Cells
 from drivelens.ingest.tables.vocabulary import key
@@ -110,8 +110,8 @@ def _with_surroundings(clock: Floats, names: list[str], codes: Ints, reading: Re
     if reading.options.zone and len(bare):
         utc[bare] = wall_to_utc(wall[bare], np.zeros_like(bare), zone_named(reading.options.zone))
     elif len(bare) > FEW_CELLS:
-        cause = f"gives a zone with some of its times but not with that on {reading.locate(int(bare[0]))}"
-        raise reading.refusal(f"{cause}: give the time zone of those that have none (--zone)")
+        cause = f"gives a time zone for some of its times, but none on {reading.locate(int(bare[0]))}"
+        raise reading.refusal(f"{cause}. {GIVE_THE_ZONE}")
     return Times(utc, "utc")
 
 

@@ -35,8 +35,8 @@ LEFT_OUT = (
     "A manager can reassign those, and the file can then be imported again."
 )
 BLOCKED = "{:,} of the trips overlap stored ones whose samples are damaged, and were left out. Run `drivelens check`."
-BY_PLACE = "It names no vehicle, and was joined to the drive that it continues in time and place."
-NO_TRIP_YET = "Its samples are kept, since a file from just before or after may make a trip with them."
+BY_PLACE = "The file names no vehicle. It starts or ends where another drive does, so the two were joined."
+NO_TRIP_YET = "Its data is kept, because a file from just before or after it may complete a trip."
 
 
 @dataclass(frozen=True, slots=True)

@@ -161,7 +161,7 @@ def _stage(intake: Intake, found: Sequence[tuple[Recording, list[Trip]]], receip
     cuts = sorted((cut for _, cuts in rows for cut in cuts), key=lambda cut: cut.piece.period or cut.piece.part.period)
     hashes = np.concatenate([np.empty(0, np.int64), *(cut.hashes for cut in cuts)])
     if expired:
-        note = f"Trips older than the retention period of {days:,} days are not kept: {expired:,} here."
+        note = f"Trips are kept for {days:,} days, and {expired:,} in this file were older than that."
         receipt = receipt.model_copy(update={"notes": [*receipt.notes, note]})
     counts = np.array([len(cut.hashes) for cut in cuts], np.int64)
     return StagedFile(receipt, [cut.piece for cut in cuts], hashes, counts, expired_trips=expired)
