@@ -35,6 +35,7 @@ DEVICES = {
     "GPS at 1 Hz": {"gps": True, "accel": False, "gyro": False, "mag": False, "fix_interval_s": 1},
     "GPS and six axes at 50 Hz": {"gps": True, "accel": True, "gyro": True, "mag": False, "sensor_hz": 50},
 }
+SHORT_TRIPS, SHORT_TRIP_FIXES, TINY_FILES = 10_000, 20, 2_000
 BIG_FLEET_HOURS = 10_000 * 4
 HOURS = 4  # of each device's driving, as files of half an hour
 
@@ -47,6 +48,7 @@ def run() -> Iterator[Result]:
         source = "real" if real else "simulated"
         yield from beside_trackintel(taxis, source, folder)
         yield beside_movingpandas(taxis, source, folder)
+        yield from many_vehicles(folder)
         for device in DEVICES:
             yield from an_hour_of(device, folder)
         yield sample_fleet()
@@ -110,6 +112,26 @@ def beside_movingpandas(taxis: pd.DataFrame, source: str, folder: Path) -> Resul
     seconds = best_seconds(lambda: [motion.speed for motion in estimate_motions(find_trips(recording)[0])], 5)
     what = f"Python: cleaning, speed and trip splitting of {len(table):,} {source} taxi fixes"
     return Result(what, seconds, "movingpandas", peer_seconds, note="the same fixes, already in memory")
+
+
+def many_vehicles(folder: Path) -> Iterator[Result]:
+    """Each drives for a few minutes, so what counts is the work done for each trip and for each file."""
+    rng, shape = np.random.default_rng(0), (SHORT_TRIPS, SHORT_TRIP_FIXES)
+    seconds, speed = 10 * np.arange(SHORT_TRIP_FIXES), rng.normal(14, 0.3, shape)
+    latitude, longitude = from_local(
+        rng.normal(0, 2, shape), 10 * speed.cumsum(axis=1), 40 + rng.random((SHORT_TRIPS, 1)), -100
+    )
+    moments = pd.to_datetime((1.7e9 + rng.integers(0, 86_400, (SHORT_TRIPS, 1)) + seconds).ravel(), unit="s", utc=True)
+    names = np.repeat([f"van {number}" for number in range(SHORT_TRIPS)], SHORT_TRIP_FIXES)
+    columns = {"latitude": latitude.ravel(), "longitude": longitude.ravel(), "speed": speed.ravel()}
+    table = pd.DataFrame({"vehicle_id": names, "time": moments, **columns})
+    table.to_csv(folder / "vans.csv", index=False)
+    (folder / "vans").mkdir()
+    for name, own in table.head(TINY_FILES * SHORT_TRIP_FIXES).groupby("vehicle_id"):
+        own.to_csv(folder / "vans" / f"{name}.csv", index=False)
+    for name, what in ("vans.csv", f"{SHORT_TRIPS:,} vehicles in one file"), ("vans", f"{TINY_FILES:,} files"):
+        taken, peak_mb = import_command(folder / f"home-{name}", folder / name)
+        yield Result(f"`drivelens import`: {what}, with {SHORT_TRIP_FIXES} fixes each", taken, peak_mb=peak_mb)
 
 
 def an_hour_of(device: str, folder: Path) -> Iterator[Result]:

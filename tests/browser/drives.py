@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from drivelens.ingest.receipt import Receipt
 from drivelens.motion import find_trips
 from drivelens.pipeline import analyze_trip
-from drivelens.services.importing.one_file import import_trips
 from drivelens.simulate import around_the_block, brake, cruise, simulate, stop
 from drivelens.store import LOCAL_MANAGER, open_store
+from tests.store.analysed import import_trips
 
 
 def with_a_harsh_brake(*more_steps, day=1, **options):

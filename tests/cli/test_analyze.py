@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -64,3 +65,16 @@ def test_python_gets_the_same_as_dataframes(trip):
     assert report.events[["trip", "kind", "severity"]].to_numpy().tolist() == [[0, "braking", "moderate"]]
     assert report.trips.score[0] == report.to_dict()["trips"][0]["score"] < 100
     assert report.signals.speed.max() == pytest.approx(50 / 3.6, abs=0.5)
+
+
+def test_importing_a_trackers_log_loads_no_library_that_it_does_not_need(tmp_path):
+    rows = [f"2026-01-05T08:{minute:02}:00Z,{52 + minute / 200},13.4" for minute in range(10)]
+    (log := tmp_path / "van.csv").write_text("\n".join(["time,latitude,longitude", *rows]))
+    heavy = {"alembic", "joblib", "scipy.linalg", "scipy.ndimage", "scipy.sparse", "scipy.special"}
+    code = f"import atexit, sys; atexit.register(lambda: print({heavy} & set(sys.modules)))\n"
+    command = [sys.executable, "-c", code + "from drivelens.cli import main; main()", "import", log]
+
+    done = subprocess.run(command, env=os.environ | {"DRIVELENS_HOME": str(tmp_path / "home")}, capture_output=True)
+
+    assert done.stdout.startswith(b"van.csv: 1 trip added.")
+    assert done.stdout.split()[-1] == b"set()"

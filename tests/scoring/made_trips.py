@@ -17,9 +17,9 @@ from drivelens.scoring.packing import VISIT, unpack, visited_cells
 from drivelens.scoring.periods import Period, comparison_for
 from drivelens.scoring.standings import standings
 from drivelens.scoring.trips import measure_trips
-from drivelens.services.importing.one_file import import_trips
 from drivelens.store import LOCAL_MANAGER
 from drivelens.units import KM, KMH
+from tests.store.analysed import import_trips
 
 MONDAY = datetime(2025, 6, 2, tzinfo=UTC)
 FOUR_WEEKS = Period(MONDAY.date(), date(2025, 6, 29), UTC)

@@ -19,7 +19,9 @@ from drivelens.services import manage, people, retention
 from drivelens.services.deleting import delete_driver, undo_import
 from drivelens.services.importing import linking, planning, staging
 from drivelens.services.importing.bulk import import_files
-from drivelens.services.importing.one_file import import_file, import_recordings
+from drivelens.services.importing.committing import commit
+from drivelens.services.importing.one_file import import_file
+from drivelens.services.importing.staging import Intake, stage_recordings
 from drivelens.services.reanalysis import reanalyze
 from drivelens.services.reviews import dismiss_event
 from drivelens.simulate import trip_table
@@ -51,7 +53,8 @@ def clips(recording, cuts_s, **names):
 
 
 def send(store, recording, viewer=LOCAL_MANAGER):
-    return import_recordings(store, viewer, [recording], Receipt(file="A device", format="device"))
+    staged = stage_recordings(Intake.of(store), [recording], Receipt(file="A device", format="device"))
+    return commit(store, viewer, staged, None, None)
 
 
 def figures(store):
@@ -261,7 +264,7 @@ def test_a_deleted_driver_leaves_no_fix_of_their_trips_or_of_where_they_parked(s
 
 def test_undoing_each_file_leaves_nothing_even_of_those_that_made_no_trip(store):
     outcomes = [send(store, clip) for clip in clips(drive(), [3, 200], vehicle="Van 1")]
-    assert "may make a trip" in outcomes[0].receipt.notes[-1]
+    assert "may complete a trip" in outcomes[0].receipt.notes[-1]
 
     for outcome in reversed(outcomes):
         undo_import(store, LOCAL_MANAGER, outcome.import_id)

@@ -62,13 +62,8 @@ def _report(path: Path, imported: "Imported", first: "FirstTrip | None") -> str:
     counts |= {"mended": imported.mended_trips, "already stored": imported.known_trips - imported.mended_trips}
     counts |= {"left out": imported.left_out_trips, "too old to keep": imported.expired_trips}
     found = ", ".join(f"{counted(count, 'trip')} {what}" for what, count in counts.items() if count > 0)
-    dropped = [f"Dropped {count:,}: {reason}." for reason, count in imported.receipt.dropped.items()]
-    return "\n  ".join(
-        map(
-            printable,
-            [f"{name_of(path)}: {found or 'no trip found'}.", *_first_trip(first), *dropped, *imported.receipt.notes],
-        )
-    )
+    lines = [f"{name_of(path)}: {found or 'no trip found'}.", *_first_trip(first), *imported.receipt.remarks()]
+    return "\n  ".join(map(printable, lines))
 
 
 def _first_trip(trip: "FirstTrip | None") -> list[str]:

@@ -8,13 +8,11 @@ from drivelens.report import Report, Row, trip_headline
 
 def describe(report: Report) -> str:
     receipt, trips = report.receipt, report.to_dict()["trips"]
-    lines = [report.headline]
-    lines += [f"  dropped {count:,}: {reason}" for reason, count in receipt.dropped.items()]
-    lines += [f"  {note}" for note in receipt.notes]
+    lines = [report.headline, *(f"  {remark}" for remark in receipt.remarks())]
     for trip in trips:
         lines += ["", trip_headline(trip), *(_event_line(trip, event) for event in trip["events"])]
         if trip["not_measurable"]:
-            lines.append(f"  not measurable: {', '.join(trip['not_measurable'])}")
+            lines.append(f"  not measurable: {', '.join(trip['not_measurable']).replace('_', ' ')}")
         if trip["distance_km"]:
             share = trip["limit_checked_percent"]
             lines.append(f"  speed limits checked on {share:.0f}% of it" if share else "  speed limits not checked")

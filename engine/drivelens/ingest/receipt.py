@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from drivelens.recording import Recording
+from drivelens.wording import counted
 
 
 class Receipt(BaseModel):
@@ -20,6 +21,10 @@ class Receipt(BaseModel):
     incomplete: bool = False  # damage kept a part of the file from being read; a note says which
     dropped: dict[str, int] = {}  # rows by reason, such as "impossible coordinates"
     notes: list[str] = []  # one sentence for each thing that was corrected or assumed
+
+    def remarks(self) -> list[str]:
+        """What was left out, corrected or assumed, a sentence each."""
+        return [*(f"{counted(rows, 'row')} left out: {reason}." for reason, rows in self.dropped.items()), *self.notes]
 
     def with_dropped(self, more: Counter[str]) -> "Receipt":
         return self.model_copy(update={"dropped": dict(Counter(self.dropped) + more)})

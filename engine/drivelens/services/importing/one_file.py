@@ -1,6 +1,5 @@
 """Importing one file: all or nothing, and with no effect the second time."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -8,20 +7,16 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import ColumnElement, Select, bindparam, case, exists, func, literal, select
 
-from drivelens.analysis import TripAnalysis
 from drivelens.files import name_of
 from drivelens.ingest import NO_OPTIONS, ReadOptions
 from drivelens.ingest.receipt import Receipt
-from drivelens.recording import Recording
 from drivelens.services.import_outcome import Imported
 from drivelens.services.importing.committing import commit
 from drivelens.services.importing.staging import (
     Intake,
     digest_of,
     expired_key,
-    stage_analysed,
     stage_file,
-    stage_recordings,
 )
 from drivelens.store.database import Store
 from drivelens.store.parts import PLACE
@@ -30,7 +25,7 @@ from drivelens.store.samples import Place, SampleReader
 from drivelens.store.schema import expired_files, imports, trip_parts, trips
 from drivelens.store.viewer import Viewer, visible, within_reach
 
-__all__ = ["Imported", "already_imported", "import_file", "import_recordings", "import_trips", "list_imports"]
+__all__ = ["Imported", "already_imported", "import_file", "list_imports"]
 
 DEVICE = Viewer("a device", manager=True)  # who imports what connected devices send
 PRIVATE_FILE = Receipt(file="A file with a private trip", format="private")
@@ -52,31 +47,6 @@ def import_file(
         settle(store)  # the first import may have been killed before it could
         return known
     return commit(store, viewer, stage_file(Intake.of(store), path, reading, digest), driver, vehicle)
-
-
-def import_recordings(
-    store: Store,
-    viewer: Viewer,
-    recordings: Sequence[Recording],
-    receipt: Receipt,
-    driver: str | None = None,
-    vehicle: str | None = None,
-) -> Imported:
-    """For samples that come from no file, such as a device's. They may be late, repeated or too few for a trip."""
-    return commit(store, viewer, stage_recordings(Intake.of(store), recordings, receipt), driver, vehicle)
-
-
-def import_trips(
-    store: Store,
-    viewer: Viewer,
-    analyses: Sequence[TripAnalysis],
-    receipt: Receipt,
-    driver: str | None = None,
-    vehicle: str | None = None,
-) -> Imported:
-    """For trips that are already analysed."""
-    staged = stage_analysed(Intake.of(store), analyses, receipt)
-    return commit(store, viewer, staged, driver, vehicle)
 
 
 def list_imports(store: Store, viewer: Viewer, limit: int | None = None, name_part: str = "") -> pd.DataFrame:

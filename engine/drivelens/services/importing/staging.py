@@ -15,7 +15,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from drivelens.analysis import TripAnalysis
 from drivelens.arrays import Ints
 from drivelens.batch import Batch, in_batches
 from drivelens.errors import DriveLensError
@@ -32,7 +31,6 @@ from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store
 from drivelens.store.fingerprints import Runs, fingerprint_of, hash_of, runs_of, runs_of_each, source_of
 from drivelens.store.parts import JUST_S, Part, Period, period_of
-from drivelens.store.rows import rows_of
 from drivelens.store.sample_folder import SampleFolder
 from drivelens.store.samples import Place, clocks_of, sample_count, samples_in
 from drivelens.store.settings import FIRST_FORMAT_FINGERPRINTS, RETENTION_DAYS, read_setting
@@ -115,16 +113,7 @@ def stage_recordings(intake: Intake, recordings: Sequence[Recording], receipt: R
 
     whole = joined_up(recordings)
     trips, dropped = find_trips_of_each(whole)
-    return _stage(intake, list(zip(whole, trips, strict=True)), receipt.with_dropped(dropped))
-
-
-def stage_analysed(intake: Intake, analyses: Sequence[TripAnalysis], receipt: Receipt) -> StagedFile:
-    """Each is a whole trip, which nothing continues."""
-    whole = [(replace(one.trip, trip_id=repr(period_of(one.trip))), [one.trip]) for one in analyses]
-    staged, rows = _stage(intake, whole, receipt), rows_of(analyses)
-    for piece in staged.pieces:
-        piece.trip, piece.rows = None, rows[piece.recording]
-    return staged
+    return stage_trips(intake, list(zip(whole, trips, strict=True)), receipt.with_dropped(dropped))
 
 
 def analyze_ahead(staged: StagedFile, atlas: Atlas) -> StagedFile:
@@ -136,7 +125,8 @@ def analyze_ahead(staged: StagedFile, atlas: Atlas) -> StagedFile:
     return staged
 
 
-def _stage(intake: Intake, found: Sequence[tuple[Recording, list[Trip]]], receipt: Receipt) -> StagedFile:
+def stage_trips(intake: Intake, found: Sequence[tuple[Recording, list[Trip]]], receipt: Receipt) -> StagedFile:
+    """`found` holds each recording with its trips."""
     days = intake.retention_days
     limit = time.time() - days * DAY_S if days else -math.inf
     rows, expired = list[tuple[Recording, list[_Cut]]](), 0
