@@ -122,7 +122,7 @@ def _recordings(log: Log, origin: datetime, zero_s: float) -> Iterator[tuple[flo
         fixes = all_fixes[rows["fixes"][group]] if all_fixes else NO_FIXES
         own = {name: part for name, stream in streams.items() if len(part := stream[rows[name][group]]) > 1}
         labels = _spans(own.pop("label"), log.labels) if "label" in own else ()
-        if starts := [part.time.item(0) for part in (fixes, *own.values()) if len(part)]:
+        if starts := [time.item(0) for time in (fixes.time, *(part.time for part in own.values())) if len(time)]:
             accel, gyro, mag = (
                 Sensor(own[n].time, own[n].values.T) if n in own else None for n in ("accel", "gyro", "mag")
             )
