@@ -13,7 +13,12 @@ from starlette.applications import Starlette
 from starlette.routing import WebSocketRoute
 from websockets.sync.client import connect
 
+from drivelens.attention.levels.report import report_of
+from drivelens.errors import DriveLensError
+from drivelens.progress import quietly
 from drivelens.services.cameras import Camera, ended_recordings
+from drivelens.services.deleting import delete_driver
+from drivelens.services.people import add_driver
 from drivelens.services.unsaved_sessions import open_unsaved
 from drivelens.store import LOCAL_MANAGER, Viewer, open_store
 from pages.parts.attention import camera_route
@@ -95,3 +100,35 @@ def test_a_recording_is_copied_as_it_grows_and_is_offered_once_no_camera_holds_i
     assert ended_recordings(open_store(), LOCAL_MANAGER) == []
     camera.let_go()  # as when the server is killed
     assert kept_session().frames >= 1
+
+
+def recording(driver_id=None, seconds_ago=0):
+    """A camera that has seen one frame, and its line."""
+    camera, line = Camera(open_store(), LOCAL_MANAGER), object()
+    camera.driver_id = driver_id
+    camera.connect(line, quietly)
+    camera.see(line, time.monotonic() - seconds_ago, jpeg(driver_alone()))
+    return camera, line
+
+
+@pytest.mark.parametrize("socket_closes_first", [False, True])
+def test_a_camera_that_stays_covered_until_stop_leaves_a_caution(face_models, socket_closes_first):
+    camera, line = recording(seconds_ago=600)
+    if socket_closes_first:
+        camera.disconnect(line)
+    camera.finish()
+    assert report_of(kept_session()).cautions[0].startswith("Nothing was recorded for 6")
+
+
+def test_deleting_a_driver_ends_their_recording_and_no_copy_comes_back(face_models, home):
+    store = open_store()
+    leaver, colleague = (add_driver(store, LOCAL_MANAGER, name) for name in "AB")
+    (watching, line), (paused, old_line), (other, _) = recording(leaver), recording(leaver), recording(colleague)
+    paused.disconnect(old_line)
+    delete_driver(store, LOCAL_MANAGER, leaver)
+    watching.keep_copy()
+    paused.finish()
+    assert list(home.rglob("*.parquet")) == []
+    with pytest.raises(DriveLensError, match="driver was deleted"):
+        watching.see(line, time.monotonic(), jpeg(driver_alone()))
+    assert other.is_recording

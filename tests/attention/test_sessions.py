@@ -21,7 +21,7 @@ from drivelens.services import sessions
 from drivelens.services.calibrations import change_calibration, load_calibration
 from drivelens.services.deleting import delete_driver
 from drivelens.services.manage import set_private
-from drivelens.services.session_jobs import compare_labelled
+from drivelens.services.session_jobs import compare_labelled, watch_upload
 from drivelens.services.trips import load_trip
 from drivelens.services.unsaved_sessions import Unsaved, keep_unsaved, list_unsaved, save_unsaved
 from drivelens.simulate.faces import Act, Driver
@@ -161,6 +161,20 @@ def test_an_unsaved_session_is_its_owners_alone_and_goes_with_its_driver_or_afte
     for folder in db.home.glob("jobs/*"):
         os.utime(folder, (time.time() - KEPT_S - 1,) * 2)
     assert waiting() == [0, 0, 0]
+
+
+def test_a_video_of_a_driver_who_is_deleted_while_it_is_analysed_leaves_no_session(fleet, monkeypatch, tmp_path):
+    db, own, *_ = fleet
+
+    def analyze_slowly(*_):
+        delete_driver(db, LOCAL_MANAGER, own.driver_id)
+        return SESSION
+
+    monkeypatch.setattr("drivelens.attention.watching.video.analyze_video", analyze_slowly)
+    (video := tmp_path / "cab.avi").touch()
+    with pytest.raises(DriveLensError, match="no longer exists"):
+        watch_upload(Workspace(db, LOCAL_MANAGER, quietly, [video], tmp_path), own.driver_id, None, False)
+    assert list_unsaved(db, LOCAL_MANAGER, "video") == []
 
 
 def test_a_lapse_is_evidence_while_moving_and_does_not_count_at_a_standstill(fleet):

@@ -13,10 +13,11 @@ from weakref import WeakValueDictionary
 
 from drivelens.attention.levels.calibration import Calibration, Change
 from drivelens.attention.levels.report import judged
+from drivelens.attention.watching.session import MAX_SESSION_S
 from drivelens.errors import DriveLensError
 from drivelens.progress import Progress
 from drivelens.services.calibrations import change_calibration, load_calibration
-from drivelens.services.unsaved_sessions import Unsaved, is_waiting, keep_unsaved, list_unsaved
+from drivelens.services.unsaved_sessions import Unsaved, discard_unsaved_of, is_waiting, keep_unsaved, list_unsaved
 from drivelens.store import Store, Viewer
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 QUIET_S = 2.0  # a camera that has sent nothing for this long is paused, whatever its connection claims
 LONGEST_PAUSE_S = 30 * 60.0  # then it is let go, which frees its models and leaves its copy on disk
 TAKEN_OVER = "This recording was stopped or continued in another tab. Reload this page to see it."
+DRIVER_DELETED = "This driver was deleted, and the recording with them."
 
 _by_ticket: "WeakValueDictionary[str, Camera]" = WeakValueDictionary()
 _recording: dict[str, "Camera"] = {}  # by the id of the copy on disk
@@ -40,6 +42,7 @@ class Camera:
         self.heard_at = time.time()
         self._live: LiveSession | None = None
         self._line: object | None = None
+        self._why_cut = TAKEN_OVER
         self._unsaved: Unsaved | None = None  # of the latest recording
         self._first_frame = 0.0  # by the monotonic clock
         self._guest = Calibration()
@@ -68,11 +71,11 @@ class Camera:
                 self._guest = Calibration()
                 self._live = LiveSession(open_sight(self.dlib_predictor, progress), self._calibration(), self._change)
             self._live.greet()
-            self._line = line
+            self._line, self._why_cut = line, TAKEN_OVER
 
     def disconnect(self, line: object) -> None:
-        if self._line is line:
-            self._line = None
+        self._hang_up(line)
+        self.keep_copy()  # a server that is stopping closes its sockets first
 
     def see(self, line: object, arrived: float, jpeg: bytes) -> "Message":
         """`arrived` is by the monotonic clock."""
@@ -98,7 +101,7 @@ class Camera:
 
     def finish(self, fault: str = "") -> None:
         with self._writing:
-            self._line = None
+            self._hang_up(self._line)
             try:
                 self._write(finished=True, fault=fault)
             except OSError as error:
@@ -110,6 +113,20 @@ class Camera:
             self._live = self._line = None
             if self._unsaved:
                 _recording.pop(self._unsaved.id, None)
+
+    def let_go_if_about(self, driver_id: int) -> None:
+        if self._unsaved and self._unsaved.is_about(driver_id):
+            self._why_cut = DRIVER_DELETED
+            self.let_go()
+
+    def _hang_up(self, line: object) -> None:
+        """A camera that is covered or frozen sends nothing, and the session must show that even at its end."""
+        with self._turn:
+            if line is None or self._line is not line:
+                return
+            self._line = None
+            if self._live and self.is_recording:
+                self._live.monitor.wait_until(min(time.monotonic() - self._first_frame, MAX_SESSION_S))
 
     def _begin(self, arrived: float) -> None:
         self._unsaved = Unsaved(
@@ -130,7 +147,7 @@ class Camera:
 
     def _held_by(self, line: object) -> "LiveSession":
         if self._live is None or self._line is not line:
-            raise DriveLensError(TAKEN_OVER)
+            raise DriveLensError(self._why_cut)
         return self._live
 
     def _calibration(self) -> Calibration:
@@ -158,6 +175,14 @@ def camera_for(store: Store, viewer: Viewer, own: Camera | None) -> Camera:
     theirs = [c for c in list(_recording.values()) if (c.store.home, c.viewer) == (store.home, viewer)]
     paused = [camera for camera in theirs if not camera.is_watching]
     return max(paused, key=lambda camera: camera.heard_at) if paused else own or Camera(store, viewer)
+
+
+def forget_recordings_of(store: Store, driver_id: int) -> None:
+    """Erases a deleted driver's unsaved sessions. Their cameras stop first, or those would write them again."""
+    for camera in list(_recording.values()):
+        if camera.store.home == store.home:
+            camera.let_go_if_about(driver_id)
+    discard_unsaved_of(store, driver_id)
 
 
 def ended_recordings(store: Store, viewer: Viewer) -> list[Unsaved]:

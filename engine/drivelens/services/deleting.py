@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from sqlalchemy import ColumnElement, Connection, and_, delete, exists, select, update
 
 from drivelens.jobs.runner import forget_jobs_about
+from drivelens.services.cameras import forget_recordings_of
 from drivelens.services.destinations import retire_model_naming, retire_models
 from drivelens.services.drives.deriving import DerivationWriter, analyze_derived, delete_trip_rows, derive
 from drivelens.services.drives.entries import entries_of, find_stored
 from drivelens.services.people import ids_by_key, require_row
-from drivelens.services.unsaved_sessions import discard_unsaved_of
 from drivelens.services.upload_tray import drop_withdrawn_uploads
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store, batches
@@ -82,7 +82,6 @@ def delete_driver(store: Store, viewer: Viewer, driver_id: int) -> None:
     viewer.require_manager()
     reason = "A driver that it learned from was deleted."
     forget_jobs_about(store, driver_id)
-    discard_unsaved_of(store, driver_id)
     with erasing(store) as connection:
         require_row(connection, drivers, driver_id)
         delete_parts(store, connection, _loose_parts_of(driver_id))
@@ -97,6 +96,7 @@ def delete_driver(store: Store, viewer: Viewer, driver_id: int) -> None:
         connection.execute(update(imports).where(imports.c.uploader_id == driver_id).values(imported_by=DELETED_PERSON))
         _forget_person(connection, addresses_of(connection, driver_id))
         connection.execute(delete(drivers).where(drivers.c.id == driver_id))
+    forget_recordings_of(store, driver_id)
 
 
 def _loose_parts_of(driver_id: int) -> ColumnElement[bool]:

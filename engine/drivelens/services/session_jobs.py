@@ -13,9 +13,11 @@ from drivelens.attention.watching.session import TABLE_COLUMNS
 from drivelens.jobs.runner import Job, Workspace, start_job
 from drivelens.services.calibrations import load_calibration
 from drivelens.services.jobs import dismiss_failures
+from drivelens.services.people import require_row
 from drivelens.services.sessions import labelled_tables
 from drivelens.services.unsaved_sessions import Unsaved, keep_unsaved
 from drivelens.store import Store, Viewer
+from drivelens.store.schema import drivers
 
 VIDEO, COMPARISON = "attention-video", "attention-comparison"  # the kinds of job
 
@@ -33,8 +35,10 @@ def watch_upload(workspace: Workspace, driver_id: int | None, dlib_predictor: Pa
     from drivelens.attention.watching.video import analyze_video
 
     store, viewer, (video,), uploaded_at = workspace.store, workspace.viewer, workspace.uploads, time.time()
-    calibration = None if driver_id is None else load_calibration(store, viewer, driver_id)
     session, filmed = analyze_video(video, dlib_predictor, at_desk, workspace.progress), filmed_at(video)
+    with store.reading() as connection:
+        require_row(connection, drivers, driver_id)  # they may have been deleted in the meantime
+    calibration = None if driver_id is None else load_calibration(store, viewer, driver_id)
     unsaved = Unsaved(
         owner=viewer, source="video", driver_id=driver_id, started_at=filmed or uploaded_at, dated=bool(filmed)
     )

@@ -35,6 +35,9 @@ class Unsaved(BaseModel):
     finished: bool = True  # otherwise it is what a camera had recorded so far
     fault: str = ""  # why a camera stopped, if nobody told it to
 
+    def is_about(self, driver_id: int) -> bool:
+        return driver_id in (self.driver_id, self.owner.driver_id)
+
 
 def keep_unsaved(store: Store, unsaved: Unsaved, session: Session, lessons: Calibration) -> None:
     """`lessons` are a guest's, and go to whoever the session is saved to."""
@@ -81,7 +84,7 @@ def discard_unsaved(store: Store, unsaved: Unsaved) -> None:
 
 def discard_unsaved_of(store: Store, driver_id: int) -> None:
     for unsaved in _all(store):
-        if driver_id in (unsaved.driver_id, unsaved.owner.driver_id):
+        if unsaved.is_about(driver_id):
             discard_unsaved(store, unsaved)
 
 

@@ -8,8 +8,8 @@ const [SLOW_WITHIN_MS, FEWEST_ANSWERS] = [2500, 4]; // with fewer, a closure of 
 
 const STOPPED = "Monitoring has stopped";
 const SILENCES = {
-  connection: [STOPPED, "The connection to DriveLens is lost. It reconnects by itself, and the recording carries on."],
-  camera: [STOPPED, "The camera has stopped, or its picture is frozen. The recording carries on when it is back."],
+  connection: [STOPPED, "The connection to DriveLens is lost. This page keeps trying, and carries on when it is back."],
+  camera: [STOPPED, "The camera is covered or off, or its picture is frozen. Monitoring carries on when the picture is back."],
   slow: ["Too slow to monitor you", "Too few pictures reach DriveLens, so it may miss closed eyes. Check your connection."],
 };
 const NO_CONNECTION = "DriveLens could not be reached. Check your connection. A proxy in front of it must pass WebSockets to /camera.";

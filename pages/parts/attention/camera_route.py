@@ -73,8 +73,7 @@ async def _serve(websocket: WebSocket) -> None:
         await _watch(websocket, camera, line)
     finally:
         del _in_use[line]
-        camera.disconnect(line)
-        await run_in_threadpool(camera.keep_copy)  # a server that is stopping closes its sockets first
+        await run_in_threadpool(camera.disconnect, line)
 
 
 async def _check_access(websocket: WebSocket, camera: Camera) -> None:

@@ -53,8 +53,7 @@ class Monitor:
 
     def watch(self, time_s: float, reading: Reading | None) -> Moment:
         """Times must rise."""
-        if time_s - self._time_s > MAX_FRAME_GAP_S:
-            self._skip_to(time_s)
+        self.wait_until(time_s)
         reading = self._believed(reading, time_s)
         reading = reading and self._with_steady_cover(reading, time_s - self._time_s)
         self._time_s, self._frames = time_s, self._frames + 1
@@ -77,8 +76,10 @@ class Monitor:
         episodes, blinks = self.finder.episodes, list(self.finder.blinks)
         return Session(source, self.samples(), episodes, list(self._alerts), blinks, self._frames, outlines)
 
-    def _skip_to(self, time_s: float) -> None:
-        """Nothing is assumed about the time without frames: it raises no alert, and counts neither way."""
+    def wait_until(self, time_s: float) -> None:
+        """No frame came before that time. A long wait is marked as not watched: it raises no alert, nor counts."""
+        if time_s - self._time_s <= MAX_FRAME_GAP_S:
+            return
         self.finder.interrupt()
         self._policy, self._alerting = AlertPolicy(), False
         self._sample_until(time_s - 1 / SAMPLE_HZ, [State.NOT_WATCHED, 0, False], Measures(), None)
