@@ -158,6 +158,9 @@ def test_the_sample_explains_any_moment_and_a_saved_session_takes_eeg_labels(vis
 
     open_tab(page, "Saved")
     page.get_by_role("link", name="A · ").click()
+    expect(page).to_have_url(re.compile(r"/attention\?session=\d+$"))
+    page.go_back()
+    page.get_by_role("link", name="A · ").click()
     page.get_by_text("label it from a NeuroSky").click()
     (tmp_path / "eeg.csv").write_text("Attention\n" + "80\n" * 40 + "20\n" * 40)
     page.locator("input[type=file]").set_input_files(tmp_path / "eeg.csv")

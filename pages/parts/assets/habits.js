@@ -2,6 +2,14 @@
 if (!window.drivelensHabits) {
   window.drivelensHabits = true;
 
+  // One click is one step for Back. Streamlit changes the address twice when it changes screen or drops a tab.
+  let acted = false;
+  for (const kind of ["pointerdown", "click", "keydown", "input"]) addEventListener(kind, () => (acted = true), true);
+  history.pushState = (...entry) => {
+    History.prototype[acted ? "pushState" : "replaceState"].apply(history, entry);
+    acted = false;
+  };
+
   // The menu's link to the open screen leads back to its start. Streamlit would keep the address's open trip.
   addEventListener("click", (event) => {
     const link = event.target.closest?.("[data-testid=stSidebarNavLink][aria-current=page]");
