@@ -23,6 +23,7 @@ from pages.parts.text import counted, plain
 
 Trip = dict[Any, Any]  # a row of the list of trips
 
+MANAGERS_ONLY = "Only a manager can move or delete a saved session that came from a video."
 TRIPS_OFFERED = 100
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 
@@ -44,19 +45,10 @@ def show_review(unsaved: Unsaved) -> None:
 
 @st.fragment
 def _offer_saving(unsaved: Unsaved, duration_s: float, examples: str) -> None:
-    store, viewer, names = current_store(), current_viewer(), driver_names()
-    by_name = {name: driver_id for driver_id, name in names.items()}
-    chosen = unsaved.driver_id if viewer.manager else viewer.driver_id
-    name = st.selectbox(
-        "Save to driver",
-        by_name,
-        index=list(names).index(chosen) if chosen in names else None,
-        accept_new_options=viewer.manager,
-        placeholder="Choose, or type a new name",
-    )
-    driver_id = by_name.get(name or "")
+    store, viewer = current_store(), current_viewer()
+    driver = _ask_driver(unsaved.driver_id) if viewer.manager else viewer.driver_id
     with explained():
-        trips = trips_of_driver(driver_id)
+        trips = trips_of_driver(driver if isinstance(driver, int) else None)
         trip = choose_trip(trips, _trip_at(trips, unsaved.started_at, duration_s) if unsaved.dated else None)
         started_at = unsaved.started_at
         if unsaved.source == "video":
@@ -68,16 +60,34 @@ def _offer_saving(unsaved: Unsaved, duration_s: float, examples: str) -> None:
                 else f"The video does not say when it was filmed, so this is {guess}. Correct it if it is wrong."
             )
         warn_if_apart(trip, started_at, duration_s)
-        _say_what_saving_does(examples)
-        if st.button("Save session", type="primary", disabled=name is None) and name:
+        _say_what_saving_does(unsaved, examples)
+        if st.button("Save session", type="primary", disabled=driver is None) and driver:
             trip_id = None if trip is None else int(trip["id"])
-            go_to("attention", session=save_unsaved(store, viewer, unsaved, driver_id or name, started_at, trip_id))
+            go_to("attention", session=save_unsaved(store, viewer, unsaved, driver, started_at, trip_id))
 
 
-def _say_what_saving_does(examples: str) -> None:
-    audience = "The driver and every manager will see it. On a private trip, only the driver will"
+def _ask_driver(suggested: int | None) -> int | str | None:
+    """A driver's id, or a new driver's name."""
+    names = driver_names()
+    by_name = {name: driver_id for driver_id, name in names.items()}
+    name = st.selectbox(
+        "Save to driver",
+        by_name,
+        index=list(names).index(suggested) if suggested in names else None,
+        accept_new_options=True,
+        placeholder="Choose, or type a new name",
+    )
+    return by_name.get(name or "", name)
+
+
+def _say_what_saving_does(unsaved: Unsaved, examples: str) -> None:
+    manager = current_viewer().manager
+    who, whose = ("the driver", "the driver's") if manager else ("you", "your")
+    audience = f"{who.capitalize()} and every manager will see it. On a private trip, only {who} will"
     audience = audience if sign_in() else "Anyone who opens DriveLens on this computer will see it"
-    st.caption(f"{audience}. It affects the driver's score only if the policy includes attention. No picture is kept.")
+    st.caption(f"{audience}. It affects {whose} score only if the policy includes attention. No picture is kept.")
+    if unsaved.source == "video" and not manager:
+        st.caption(f"Check the trip and the time now. {MANAGERS_ONLY}")
     if examples:
         st.caption(f"The driver also keeps {examples}.")
 

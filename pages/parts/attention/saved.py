@@ -11,7 +11,7 @@ from drivelens.attention.watching.session import Session
 from drivelens.services import sessions
 from drivelens.services.policies import fleet_zone
 from pages.parts.actions import action_button
-from pages.parts.attention.review import ask_start, choose_trip, trips_of_driver, warn_if_apart
+from pages.parts.attention.review import MANAGERS_ONLY, ask_start, choose_trip, trips_of_driver, warn_if_apart
 from pages.parts.attention.session import show_session
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.errors import explained
@@ -53,14 +53,21 @@ def show_saved(session_id: int) -> None:
     with st.expander("For researchers: label it from a NeuroSky EEG headset"), explained():
         _offer_labelling(session, session_id)
     with st.container(horizontal=True, vertical_alignment="center"):
-        link_to("driver", "Open the driver", driver=row["driver_id"])
+        link_to("driver", "Open the driver" if viewer.manager else "My score", driver=row["driver_id"])
         if pd.notna(row["trip_id"]):
             link_to("trips", "Open the trip", trip=int(row["trip_id"]))
-        with st.popover("Delete…", disabled=not changeable):
-            st.caption("Anything that the model learned about the driver from this session is deleted too.")
-            if st.button("Delete this session for good", type="primary"):
-                sessions.delete_session(store, viewer, session_id)
-                go_to("attention", tab="Saved")
+        if changeable:
+            _offer_deleting(session_id)
+        else:
+            st.caption(MANAGERS_ONLY)
+
+
+def _offer_deleting(session_id: int) -> None:
+    with st.popover("Delete…"):
+        st.caption("Anything that the model learned about the driver from this session is deleted too.")
+        if st.button("Delete this session for good", type="primary"):
+            sessions.delete_session(current_store(), current_viewer(), session_id)
+            go_to("attention", tab="Saved")
 
 
 def _offer_placing(row: dict[Any, Any]) -> None:

@@ -55,7 +55,7 @@ def show_session(session: Session, key: str) -> None:
     if lessons := report.judgement.lessons:
         st.caption(f"The model had learned from {counted(lessons, 'example')} that this driver gave it.")
     show_model_origin(report.judgement.from_simulation)
-    with st.expander("List of what happened, and download"):
+    with st.expander("What happened when, and the measurements as a file"):
         _show_episodes([span for span in session.episodes if span.kind in EPISODES])
         if session.shows_blinks:
             st.caption(f"DriveLens also counted {counted(len(session.blinks), 'blink')}.")
