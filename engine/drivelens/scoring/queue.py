@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from drivelens.arrays import Bools
+from drivelens.arrays import Bools, Ints
 from drivelens.behaviours.registry import BEHAVIOURS, COLUMN, URGENT
 from drivelens.scoring.driving import DISPUTED, NOBODY, VERDICTS, ReviewedDriving
 from drivelens.scoring.formula import SEVERITY_FROM, severity_of
@@ -62,10 +62,10 @@ def worst_of_each(driving: ReviewedDriving, events: pd.DataFrame, limit: int) ->
     return worst_first(driving, events.iloc[order[:limit]], limit)
 
 
-def _repeats(driving: ReviewedDriving) -> pd.Index:
+def _repeats(driving: ReviewedDriving) -> Ints:
     """What builds up across trips, such as a long day, gives an event on each: all but a driver's worst."""
     built_up = driving.events[_BUILDS_UP[driving.events["behaviour"].to_numpy()]]
     built_up = built_up[driving.chosen[built_up["trip"].to_numpy()]].sort_values("times_limit", kind="stable")
     driver = driving.trips["driver_id"].to_numpy()[built_up["trip"].to_numpy()]
     lesser = built_up.assign(driver=driver).duplicated(["behaviour", "driver"], "last") & (driver != NOBODY)
-    return pd.Index(built_up.index[lesser])
+    return np.asarray(built_up.index[lesser])
