@@ -23,7 +23,7 @@ from drivelens.store import LOCAL_MANAGER, open_store
 from tests.browser.driving import launch, settle
 from tests.browser.servers import start_dashboard
 
-TRAINING_TRIPS = (500, 5000)
+TRAINING_TRIPS = (600, 6000)
 BATCHES = (10_000, 100_000)
 FIXES_SEEN = 5
 SLIDER_KEYS = ("Home", "End") * 3
@@ -61,7 +61,7 @@ def _later_rides(count: int) -> pd.DataFrame:
 
 def _train(path: Path, model: Path, what: str) -> Result:
     seconds, peak_mb = run_process(DRIVELENS, "destination", "train", path, "--out", model)
-    return Result(f"drivelens destination train, {what}", seconds, peak_mb=peak_mb, note="all four methods")
+    return Result(f"drivelens destination train, {what}", seconds, peak_mb=peak_mb)
 
 
 def _predict(model: Path, batches: list[Path], kind: str) -> Iterator[Result]:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drivelens.destination import workflow
+from drivelens.destination import training, workflow
 from drivelens.destination.calibration import Calibration
 from drivelens.destination.evaluation import BASELINES
 from drivelens.destination.guesses import Guesses
@@ -36,7 +36,8 @@ def test_the_route_network_sharpens_along_the_trip_and_beats_the_baselines(taxi_
     assert all(mean_km[2] < scores[baseline][50].mean_km for baseline in BASELINES)
 
 
-def test_by_default_every_method_is_tried_and_the_one_that_misses_least_is_kept(saved):
+def test_with_enough_trips_every_method_is_tried_and_the_one_that_misses_least_is_kept(saved, monkeypatch):
+    monkeypatch.setattr(training, "MIN_NETWORK_TRIPS", 300)
     model = open_model(workflow.train([saved(fares(310))]))
     mean_km = {
         method.title: np.mean([score.mean_km for score in model.report.scores[method.title].values()])

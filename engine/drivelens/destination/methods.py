@@ -63,6 +63,6 @@ METHODS = {
     ),
 }
 
-VARIANTS = {BEST: "Tries each method, and keeps the one that does best on your most recent trips."} | {
-    name: method.description for name, method in METHODS.items()
-}
+VARIANTS = {
+    BEST: "Uses the personal routine or, given thousands of trips, whichever method does best on the latest ones."
+} | {name: method.description for name, method in METHODS.items()}

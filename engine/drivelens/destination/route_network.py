@@ -2,9 +2,10 @@
 
 It scores each place twice: by what it has learned about that place, and by where the place lies from the vehicle,
 with a preferred distance, direction and detour that it chooses for each trip. The second holds in any city.
-The scores give the chances, and a sharpened copy of them weighs the places into the best point.
+The scores give the chances, and the best point is their geometric median.
 """
 
+from dataclasses import replace
 from types import ModuleType
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from drivelens.arrays import Floats, Ints
 from drivelens.destination.known import Known
 from drivelens.destination.space import EARTH_RADIUS_KM, compass, length
-from drivelens.destination.tracks import Tracks
+from drivelens.destination.tracks import MOMENTS_TO_LEARN_FROM, Tracks
 from drivelens.learning.cards import LossCurve
 from drivelens.learning.layers import Array, Weights, dense, dropout, log_softmax, new_dense
 from drivelens.progress import Progress
@@ -27,21 +28,20 @@ UNITS = 192
 PLACE_SIZE = 32
 BLOCK_SIZE = 8
 BEARINGS = 6  # the ways in which `_bearings` describes a place
-AIMED_BEARINGS = 4  # the first of them, distance and direction, also steer the best point
-NUDGE_KM = 0.3  # the scale on which the best point may leave the places' mean
+MEDIAN_STEPS = 3
 
 CUTS = 8  # moments of each trip to learn from, beside its origin
-# Their beta distribution peaks at two thirds of the trip. Early on there is little to read, and a network that is
-# shown many early moments overshoots the end.
-MOMENTS = (2.2, 1.6)
 MAX_TRIPS = 140_000  # the latest; bounds the memory of training
 EXAMPLES_SHOWN = 3_000_000  # and this its time
 MAX_EPOCHS = 15
 DROPOUT = 0.1
-LOSS_PER_KM = 3.0  # gives the miss about as much say as the cross-entropy
+# A street block and an exact time are enough to recognise a trip, so training hides the one and blurs the other.
+BLOCK_DROPOUT = 0.4
+TIME_BLUR_S = 1200.0
+LOSS_PER_KM = 3.0  # gives the energy score about as much say as the cross-entropy
 BATCH = 512
 LEARNING_RATE = 0.004
-WEIGHT_DECAY = 0.15
+WEIGHT_DECAY = 0.3
 
 
 def inputs(trips: Tracks, known: Known) -> list[Array]:
@@ -64,8 +64,8 @@ def inputs(trips: Tracks, known: Known) -> list[Array]:
 
 
 def forecast(weights: Weights, known: Known, batch: list[Array]) -> tuple[Floats, Floats]:
-    log_chances, way = _forward(np, weights, known.places.centres.astype(np.float32), batch, None)
-    return np.exp(log_chances), np.einsum("ni,nij->nj", way + np.array([0, 0, EARTH_RADIUS_KM]), batch[1])
+    chances = np.exp(_log_chances(np, weights, known.places.centres.astype(np.float32), batch, None))
+    return chances, known.places.median(chances, np.empty((len(chances), 0, 3)), MEDIAN_STEPS)
 
 
 def fit(train: Tracks, validation: Tracks, known: Known, progress: Progress) -> tuple[Weights, LossCurve]:
@@ -76,16 +76,18 @@ def fit(train: Tracks, validation: Tracks, known: Known, progress: Progress) -> 
     rng, centres = np.random.default_rng(0), known.places.centres.astype(np.float32)
 
     def examples(trips: Tracks) -> list[Array]:
-        seen, rows = trips.cut_at_random(CUTS, rng, MOMENTS)
-        batch = inputs(seen, known)
-        still_to_go = np.einsum("nij,nj->ni", batch[1], (trips.position[rows] - seen.position).astype(np.float32))
-        return [*batch, still_to_go, known.places.nearest(trips.position)[rows]]
+        seen, rows = trips.cut_at_random(CUTS, rng, MOMENTS_TO_LEARN_FROM)
+        seen = replace(seen, local_start=rng.normal(seen.local_start, TIME_BLUR_S))
+        return [*inputs(seen, known), known.places.nearest(trips.position)[rows]]
 
     def loss(weights: Weights, batch: Array, key: Array | None) -> Array:
-        *seen, still_to_go, place = batch
-        log_chances, way = _forward(jnp, weights, centres, seen, key)
-        miss_km = jnp.sqrt(((way - still_to_go) ** 2).sum(axis=1) + 1e-3)
-        return LOSS_PER_KM * miss_km.mean() - jnp.take_along_axis(log_chances, place[:, None], axis=1).mean()
+        """Cross-entropy, and the energy score, which also rewards being near. True chances minimise both."""
+        *seen, place = batch
+        log_chances = _log_chances(jnp, weights, centres, seen, key)
+        chances = jnp.exp(log_chances)
+        miss_km = chances @ known.places.apart_km  # expected, if the trip ends at each place
+        energy_km = miss_km - (chances * miss_km).sum(axis=1, keepdims=True) / 2
+        return jnp.take_along_axis(LOSS_PER_KM * energy_km - log_chances, place[:, None], axis=1).mean()
 
     lessons = examples(train[-MAX_TRIPS:])
     epochs = min(round(EXAMPLES_SHOWN / len(lessons[0])), MAX_EPOCHS)
@@ -111,18 +113,14 @@ def _new_weights(rng: np.random.Generator, features: int, known: Known) -> Weigh
         **new_dense(rng, "first", features + 3 * PLACE_SIZE + 2 * BLOCK_SIZE, UNITS),
         **new_dense(rng, "second", UNITS, UNITS),
         **new_dense(rng, "places", UNITS, count),
+        **{part: 0 * array for part, array in new_dense(rng, "bearings", UNITS, BEARINGS).items()},
     }
-    for name, size in {"bearings": BEARINGS, "aim": AIMED_BEARINGS, "sharpness": 1, "nudge": 3}.items():
-        weights |= {part: 0 * array for part, array in new_dense(rng, name, UNITS, size).items()}
     weights["places.bias"] += np.log(known.places.popularity * count).astype(np.float32)
     weights["bearings.bias"][0] = -1  # nearer is likelier
     return weights
 
 
-def _forward(
-    xp: ModuleType, weights: Weights, centres: Array, batch: list[Array], key: Array | None
-) -> tuple[Array, Array]:
-    """The log chance of each place, and the kilometres east, north and up from the vehicle to the best point."""
+def _log_chances(xp: ModuleType, weights: Weights, centres: Array, batch: list[Array], key: Array | None) -> Array:
     features, axes, from_origin, blocks = batch
     ways = axes[:, 0] @ centres.T, axes[:, 1] @ centres.T, axes[:, 2] @ centres.T - EARTH_RADIUS_KM
     here_km2 = NEAR_KM**2 + sum(way**2 for way in ways)
@@ -131,20 +129,15 @@ def _forward(
     def embedded(name: str, closeness: Array) -> Array:
         return closeness @ weights[name] / closeness.sum(axis=1, keepdims=True)
 
-    def liking(name: str, bearings: list[Array]) -> Array:
-        strengths = dense(weights, name, hidden)
-        return sum(strengths[:, [i]] * bearing for i, bearing in enumerate(bearings))
-
     where = [embedded("here", here_km2**-2), embedded("around", 1 / here_km2), embedded("origin", origin_km2**-2)]
-    where.append(weights["blocks"][blocks].reshape(len(blocks), -1))
+    shown = dropout(np.ones((*blocks.shape, 1), np.float32), BLOCK_DROPOUT, key)
+    where.append((shown * weights["blocks"][blocks]).reshape(len(blocks), -1))
     hidden = xp.maximum(dense(weights, "first", xp.concatenate([features, *where], axis=1)), 0)
     hidden = dropout(hidden + xp.maximum(dense(weights, "second", hidden), 0), DROPOUT, key)
     bearings = _bearings(xp, ways, xp.sqrt(here_km2), xp.sqrt(origin_km2), from_origin)
-    scores = dense(weights, "places", hidden) + liking("bearings", bearings)
-    sharpened = scores * (1 + dense(weights, "sharpness", hidden)) + liking("aim", bearings[:AIMED_BEARINGS])
-    pull = xp.exp(sharpened - sharpened.max(axis=1, keepdims=True))
-    mean = xp.stack([(pull * way).sum(axis=1) for way in ways], axis=1) / pull.sum(axis=1, keepdims=True)
-    return log_softmax(xp, scores), mean + NUDGE_KM * dense(weights, "nudge", hidden)
+    liking = dense(weights, "bearings", hidden)
+    scores = dense(weights, "places", hidden) + sum(liking[:, [i]] * bearing for i, bearing in enumerate(bearings))
+    return log_softmax(xp, scores)
 
 
 def _bearings(xp: ModuleType, ways: tuple[Array, ...], km: Array, origin_km: Array, from_origin: Array) -> list[Array]:

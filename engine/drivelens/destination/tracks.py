@@ -1,7 +1,7 @@
 """Many trips in a few flat arrays. Choosing trips, or cutting them short, copies no fixes."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -19,9 +19,10 @@ HOUR_S = 3600.0
 DAY_S = 24 * HOUR_S
 THURSDAY = 3  # the weekday on which 1970 began
 ZONE_CELL_DEGREES = 0.1  # trips that start this close share one look-up of the time zone
-# A beta distribution that peaks at two thirds of the trip. Early on there is little to read, and a model that is shown
-# many early moments overshoots the end.
-MOMENTS_TO_LEARN_FROM = (2.2, 1.6)
+Moments = Mapping[float, float]  # by each share of a trip's time, the share of the moments that lie before it
+EVEN_MOMENTS: Moments = {0: 0, 1: 1}
+# At the very start there is little to read, and a model that is shown many such moments overshoots the end.
+MOMENTS_TO_LEARN_FROM: Moments = {0: 0, 0.15: 0.02, 0.5: 0.385, 1: 1}
 _PER_TRIP = ("trip_id", "driver", "vehicle", "start", "local_start", "first", "last")
 
 
@@ -91,18 +92,13 @@ class Tracks:
         now = self.clock[self.first] + self.elapsed_s * np.asarray(share) + 1e-6  # a fix at that very moment counts
         return replace(self, last=self.clock.searchsorted(now, "right") - 1)
 
-    def cut_at_random(
-        self, cuts: int, rng: np.random.Generator, beta: tuple[float, float] = (1, 1)
-    ) -> tuple[Self, Ints]:
+    def cut_at_random(self, cuts: int, rng: np.random.Generator, moments: Moments = EVEN_MOMENTS) -> tuple[Self, Ints]:
         """Each trip at its origin and at `cuts` moments spread over its time, and the row that each came from.
 
-        The moments follow a beta distribution, which by default is even.
         A later cut that shows only the origin again is left out, or short trips would count there many times over.
         """
-        from scipy.special import betaincinv  # only training needs it
-
         rows, part = np.divmod(np.arange(len(self) * (cuts + 1)), cuts + 1)
-        seen = self[rows].cut(betaincinv(*beta, ((part - rng.random(len(rows))) / cuts).clip(0)))
+        seen = self[rows].cut(np.interp((part - rng.random(len(rows))) / cuts, [*moments.values()], [*moments]))
         kept = (part == 0) | (seen.last > seen.first)
         return seen[kept], rows[kept]
 

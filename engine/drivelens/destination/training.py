@@ -19,7 +19,7 @@ from drivelens.learning.splits import by_time
 from drivelens.progress import Progress, part_of, quietly
 
 MIN_TRIPS = 10
-MIN_NETWORK_TRIPS = 300  # with fewer a network could only win by luck
+MIN_NETWORK_TRIPS = 5000  # on 3,000 taxi trips a network only tied the routine, and could win by luck
 VALIDATION_SHARE, TEST_SHARE = 0.15, 0.10  # the thesis's
 MAX_HELD_OUT = 4000  # trips in either part: enough to judge by, and the rest is better learned from
 THESIS_TRIAL_TRIPS = 64_000  # shown to each thesis network while it competes, which keeps the default quick

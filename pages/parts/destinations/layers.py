@@ -12,7 +12,7 @@ from drivelens.services.roads import atlas_of_store
 from drivelens.units import KM
 from pages.parts.context import current_store
 from pages.parts.formats import current_formats
-from pages.parts.maps import Layer, layer, marker_layer, positions
+from pages.parts.maps import Layer, layer, marker_layer, positions, text_layer
 from pages.parts.theme import CATEGORICAL, PRIMARY, channels
 
 LIKELY = CATEGORICAL[1]
@@ -39,16 +39,8 @@ def bubbles(places: Places, chosen: Ints, shares: Floats, colour: str, notes: Se
 
 
 def numbers(places: Places, chosen: Ints) -> Layer:
-    """Each chosen place's number, on a tag beside its dot."""
-    rows = [
-        {"position": position, "text": str(place + 1)}
-        for place, position in zip(chosen, positions(*to_degrees(places.centres[chosen])), strict=True)
-    ]
-    tag = {"background": True, "getBackgroundColor": [255, 255, 255, 220], "backgroundPadding": [3, 1]}
-    font = {"getSize": 12, "fontFamily": "sans-serif", "fontWeight": 600}
-    return layer(
-        "TextLayer", rows, getPosition="@@=position", getText="@@=text", getPixelOffset=[14, -14], **tag, **font
-    )
+    """Each chosen place's number, beside its dot."""
+    return text_layer(*to_degrees(places.centres[chosen]), [str(place + 1) for place in chosen], (14, -14))
 
 
 def distance(km: float | Floats) -> str:

@@ -7,7 +7,7 @@ from drivelens.learning.registry import shipped_model
 from drivelens.maneuvers.evaluation import RECOGNITION_RATE
 
 # No shipped model learned from these data sets, so no card holds the figures. A test holds them to docs/methods/.
-CABS_KM = {"thesis": "3.43", "route": "1.15", "stay": "2.22"}
+CABS_KM = {"thesis": "3.43", "route": "1.19", "stay": "2.22"}
 ANIMALS_PERCENT = {"default": "95.0", "commonest": "37.6"}
 
 
