@@ -32,10 +32,11 @@ def show() -> None:
 
 
 def _show_paper(family: str, paper: Paper) -> None:
-    card = st.card(paper.topic, caption=f"*{paper.title}* ({paper.authors})")
+    card = st.card(paper.topic)
     if card.header_extras.button("See it working", icon=":material/play_arrow:", key=f"see-{family}"):
         _open(family)
     with card:
+        st.caption(f"*{paper.title}* ({paper.authors})")  # a card's own caption is cut off after two lines
         st.markdown(paper.idea)
         with st.grid(2, min_column_width=260, gap="medium"):
             st.markdown(f":gray[**The paper's result**]  \n{paper.theirs}")

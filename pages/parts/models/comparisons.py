@@ -1,6 +1,6 @@
 """Variants of a method side by side, how their training went, and what a model leans on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import cycle
 
 import plotly.graph_objects as go
@@ -8,7 +8,7 @@ import streamlit as st
 
 from drivelens.learning.cards import Comparison, LossCurve
 from pages.parts.charts import show_chart
-from pages.parts.models.evaluations import SOURCES, number, show_figures
+from pages.parts.models.evaluations import SOURCES, format_of, number, show_figures
 from pages.parts.text import plain, plain_html
 from pages.parts.theme import CATEGORICAL, PRIMARY
 
@@ -22,7 +22,8 @@ def show_comparison(comparison: Comparison, key: str) -> None:
     with st.grid(2, min_column_width=420):
         with st.container():
             charted = st.selectbox("Measure to chart", names, key=f"{key}-figure")
-            show_bars({variant: row[charted] for variant, row in comparison.figures.items() if charted in row}, key)
+            values = {variant: row[charted] for variant, row in comparison.figures.items() if charted in row}
+            show_bars(values, key, format_of(charted))
         show_figures(comparison.figures)
     if comparison.losses:
         show_losses(comparison.losses, key)
@@ -59,14 +60,14 @@ def show_importance(importance: Mapping[str, float], key: str) -> None:
     st.caption(f"The {len(strongest)} inputs that count most in the model's answers. A longer bar counts for more.")
 
 
-def show_bars(values: Mapping[str, float], key: str) -> None:
+def show_bars(values: Mapping[str, float], key: str, written: Callable[[float], str] = number) -> None:
     """A bar for each name, with its value at the end."""
     bars = go.Bar(
         x=list(values.values()),
         y=[plain_html(name) for name in values],
         orientation="h",
         marker_color=PRIMARY,
-        text=[number(value) for value in values.values()],
+        text=[written(value) for value in values.values()],
         textposition="auto",
         hoverinfo="skip",
     )

@@ -1,6 +1,6 @@
 """How a model did on data that it had not seen, beside its baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -66,12 +66,14 @@ def show_confusion(confusion: Confusion, key: str, pickable: bool = False, per_e
 def show_figures(rows: Mapping[str, Mapping[str, float]]) -> None:
     """A row per method, and a column per figure."""
     table = pd.DataFrame.from_dict({name: dict(row) for name, row in rows.items()}, orient="index")
-    shown = table.apply(lambda column: column.map(percent if _is_share(str(column.name)) else number))
+    shown = table.apply(lambda column: column.map(format_of(str(column.name))))
     st.table(shown.rename(index=plain, columns=plain), border="horizontal")
 
 
-def _is_share(figure: str) -> bool:
-    return figure.endswith((" rate", "% radius")) or figure in ("does not know", "said", "happened")
+def format_of(figure: str) -> Callable[[float], str]:
+    """Cards hold plain numbers, so a share is known by its name."""
+    is_share = figure.endswith((" rate", "% radius")) or figure in ("does not know", "said", "happened")
+    return percent if is_share else number
 
 
 def number(value: float) -> str:
@@ -153,7 +155,7 @@ def _matrix(counts: np.ndarray, names: list[str], normalised: bool) -> go.Figure
     ticks = {"tickvals": list(range(len(names))), "ticktext": names}
     axis = ticks | {"fixedrange": True, "showgrid": False, "zeroline": False}
     layout = {
-        "xaxis": axis | {"title": "Predicted", "range": [-0.5, len(names) - 0.5]},
+        "xaxis": axis | {"title": "Predicted", "autotickangles": [0, 90], "range": [-0.5, len(names) - 0.5]},
         "yaxis": axis | {"title": "True", "range": [len(names) - 0.5, -0.5]},
         "hoverdistance": 3 * CELL_PX,  # a click anywhere in a cell picks it
     }

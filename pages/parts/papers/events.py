@@ -94,12 +94,13 @@ def _with_replay(figure: dict[str, Any], time: Floats) -> dict[str, Any]:
 
 
 def _show_rejected(rejected: Sequence[Candidate], pushes: int, labels: Sequence[Span]) -> None:
-    caption = f"The force passed {LOWEST_THRESHOLD_G} g {counted(pushes, 'time')}. The model " + (
+    caption = f"This drive has {counted(pushes, 'peak')} over {LOWEST_THRESHOLD_G} g. The model " + (
         f"took {len(rejected):,} of those for a bump or a sensor error, so no score would count them."
         if rejected
         else "took all of those for real driving."
     )
-    with st.card("What the model rejected", caption=caption):
+    with st.card("What the model rejected"):
+        st.caption(caption)
         if not rejected:
             return
         table = pd.DataFrame(

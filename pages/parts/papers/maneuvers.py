@@ -57,7 +57,8 @@ def _show_autoencoder(motion: Motion, maneuver: Span) -> None:
         f"These are the ten seconds around {middle_s:.0f} s. We set {MASKED_SHARE:.0%} of the samples to zero "
         "(before), and the paper's autoencoder fills the holes (after)."
     )
-    with st.card("The autoencoder, before and after", caption=caption):
+    with st.card("The autoencoder, before and after"):
+        st.caption(caption)
         with st.grid(len(PAPER_SIGNALS), min_column_width=260):
             for channel, signal in enumerate(PAPER_SIGNALS):
                 if np.isnan(getattr(motion, signal)).all():
