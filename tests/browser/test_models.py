@@ -36,7 +36,7 @@ def test_a_manager_trains_on_the_sample_files_uses_the_model_goes_back_and_loads
     click(page, "Go back to the shipped model")
     expect(page.get_by_text("In use: the shipped model")).to_be_attached()
     assert is_shipped("events")
-    expect(page.get_by_text("The results of 1 stored trip come from a model")).to_be_visible()
+    expect(page.get_by_text("no longer in use analysed 1 stored trip")).to_be_visible()
 
     with page.expect_download() as download:
         trained.get_by_role("button", name="Download").click()

@@ -97,5 +97,5 @@ def test_a_study_outlasts_a_cancelled_one_and_classified_tracks_outlast_their_ta
 def test_a_track_model_that_is_loaded_again_shows_its_figures_without_its_tracks():
     models.load_model_file(MANAGER, models.TRACK_MODELS, "trajectory.model", shipped_model("sample_tracks").to_bytes())
     app = screen("trajectories")
-    assert "kept for a day" in words(app)
+    assert "kept for only a day" in words(app)
     assert "based on" in words(app)

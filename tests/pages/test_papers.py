@@ -108,4 +108,4 @@ def test_a_destination_model_from_a_file_can_be_tried_on_stored_and_uploaded_tri
     add(store, simulate(cruise(seconds=90)).recording, vehicle="Van 7")
     app = screen("destinations")
     assert box(app, "Driver").options == ["Van 7"]
-    assert "far from anything seen" in words(app)
+    assert "far from every place that it knows" in words(app)

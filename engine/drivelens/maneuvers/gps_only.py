@@ -52,7 +52,7 @@ def with_speed_habit(probabilities: Floats, motion: Motion) -> Floats:
     if motion.sensors != {"gps"} or not open_road.any():
         return probabilities
     gained = shifted(motion.speed, SPEED_CHANGE_S / 2) - shifted(motion.speed, -SPEED_CHANGE_S / 2)
-    gained = open_road * np.nan_to_num(np.interp(moments, motion.time, gained))
+    gained = np.where(open_road, np.nan_to_num(np.interp(moments, motion.time, gained)), 0.0)
     gained = (gained / np.hypot(gained[open_road].clip(-4, 4).std(), 0.1)).clip(-2, 2)
     leftward = probabilities[:, LEFT] ** 2 - probabilities[:, RIGHT] ** 2  # squared, so that faint ones hardly count
     habit = leftward @ gained / (np.abs(leftward).sum() + DOUBTING_FINDS * FIND_ROWS) / (1 - FALSE_SHARE)
