@@ -34,9 +34,8 @@ def measure_exposures(motions: Sequence[Motion]) -> list[Exposure]:
         measurable_m, hidden = (
             _measurable(motion, metres[own], seen, unseen) if motion.dense else (0.0, HARSH_BEHAVIOURS)
         )
-        exposures.append(
-            Exposure(seen + unseen, measurable_m, top, np.bincount(kmh[own], moving_s[own]), hidden, unseen)
-        )
+        by_kmh = np.asarray(np.bincount(kmh[own], moving_s[own]), float)
+        exposures.append(Exposure(seen + unseen, measurable_m, top, by_kmh, hidden, unseen))
     return exposures
 
 
