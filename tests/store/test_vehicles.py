@@ -2,9 +2,11 @@ from datetime import UTC, timedelta
 
 import pytest
 from sqlalchemy import update
+from streamlit.testing.v1 import AppTest
 
+from drivelens.roster import Hours, Roster
 from drivelens.scoring.periods import Period
-from drivelens.services import NotAllowed, manage, open_store, people
+from drivelens.services import NotAllowed, manage, open_store, people, rosters
 from drivelens.services.devices import add_device
 from drivelens.services.vehicles import vehicle_states, vehicle_use
 from drivelens.store import schema
@@ -52,3 +54,25 @@ def test_the_screen_warns_and_says_what_to_do_when_empty():
     screen = Screen("vehicles")
     assert "1 vehicle went quiet:** Silent" in screen.text
     assert screen.app.dataframe[0].value["Drivers"].tolist() == ["1 trip with no driver"] * 2
+
+
+def test_remove_takes_no_other_shift_when_a_second_tab_has_changed_the_list():
+    def edit():
+        from unittest.mock import patch
+
+        from drivelens.services import LOCAL_MANAGER
+        from pages.parts import context
+        from pages.parts.manage.rosters import edit_roster
+
+        with patch.object(context, "viewer_of_session", lambda: LOCAL_MANAGER):
+            edit_roster(1)
+
+    people.add_vehicle(store := open_store(), BOSS, "Cab")
+    day, night = ("Ann", Hours(frozenset({0}), 360, 1080)), ("Bo", Hours(frozenset({0}), 1080, 360))
+    rosters.set_roster(store, BOSS, 1, Roster("Ann", [day, night]))
+    app = AppTest.from_function(edit, default_timeout=60).run()
+    rosters.set_roster(store, BOSS, 1, changed := Roster("Bo", [night]))
+    app.button[0].click().run()
+    assert (rosters.list_rosters(store, BOSS)[1], app.selectbox[0].value) == (changed, "Bo")
+    app.button[0].click().run()
+    assert not rosters.list_rosters(store, BOSS)[1].shifts

@@ -78,7 +78,7 @@ def _show_log() -> None:
     log, zone = channels.alert_log(store, current_viewer()), fleet_zone(store, current_policy())
     st.subheader("Log", anchor=False)
     if log.empty:
-        st.caption("Nothing has happened since the first channel was added.")
+        st.caption("No alerts yet.")
         return
     table = {
         "Noticed": [Formats.moment(moment, zone) for moment in log["found_at"]],

@@ -7,8 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from pages.parts.actions import fresh
+from pages.parts.context import on_a_phone
 
 ROWS_IN_VIEW, ROW_PX = 14, 33
+ROWS_ON_A_PHONE = 7  # so that what a click opens under the table is in sight
 
 
 def select_rows(
@@ -18,11 +20,12 @@ def select_rows(
 
     A selection is by position, so it is dropped when the rows change under it.
     """
+    in_view = ROWS_ON_A_PHONE if on_a_phone() else ROWS_IN_VIEW
     selection = st.dataframe(
         table,
         key=fresh(f"{key}-{hash(tuple(table.index))}"),
         hide_index=True,
-        height="content" if len(table) <= ROWS_IN_VIEW else (ROWS_IN_VIEW + 1) * ROW_PX + ROW_PX // 2,
+        height="content" if len(table) <= in_view else (in_view + 1) * ROW_PX + ROW_PX // 2,
         row_height=ROW_PX,
         column_config=config,
         placeholder="–",

@@ -15,8 +15,8 @@ from drivelens.services.trips import TripSearch, count_trips
 from pages.parts.actions import Change, act, action_button, confirm, fresh
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.formats import Formats
-from pages.parts.live.hours_form import show_hours
 from pages.parts.manage.choosing import choose_id, select_rows
+from pages.parts.manage.hours_form import show_hours
 from pages.parts.manage.rosters import edit_roster
 from pages.parts.text import counted, plain
 
@@ -67,7 +67,7 @@ def _section(
         with st.form(fresh(f"add-{thing}")):
             name = st.text_input(f"New {thing}", placeholder="Name")
             if st.form_submit_button("Add", icon=":material/add:"):
-                act(lambda store, viewer: add(store, viewer, name), f"{plain(name)} is in the list.")
+                act(lambda store, viewer: add(store, viewer, name), f"{plain(name)} was added.")
 
 
 def _edit_driver(driver_id: int, row: Row) -> None:
@@ -151,7 +151,7 @@ def _edit_group(group_id: int, row: Row) -> None:
         drivers = people.list_drivers(current_store(), current_viewer()).set_index("id")
         inside = drivers.index[drivers["group_id"].isin([group_id])].tolist()
         members = st.multiselect(
-            "Drivers", drivers.index.tolist(), inside, format_func=drivers["name"].to_dict().__getitem__
+            "Drivers", drivers.index.tolist(), inside, drivers["name"].to_dict().__getitem__, placeholder="Nobody yet"
         )
         delete = _save_or_delete(partial(people.edit_group, group_id=group_id, name=name, driver_ids=members))
     if delete:

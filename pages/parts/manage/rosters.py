@@ -25,17 +25,18 @@ def edit_roster(vehicle_id: int) -> None:
     def saving(changed: Roster[str]) -> Change:
         return partial(rosters.set_roster, vehicle_id=vehicle_id, roster=changed)
 
-    st.session_state.setdefault(f"{key}-usual", roster.usual)
+    st.session_state.setdefault(usual_key := f"{key}-usual-{roster.usual}", roster.usual)
     usual = st.selectbox(
-        "Usual driver", names, None, key=f"{key}-usual", help=USUAL_HELP, placeholder=CHOOSE, accept_new_options=True
+        "Usual driver", names, None, key=usual_key, help=USUAL_HELP, placeholder=CHOOSE, accept_new_options=True
     )
     if usual != roster.usual:
         action_button("Save usual driver", saving(replace(roster, usual=usual)), "Saved.", scope=SCOPE, type="primary")
-    for number, (driver, hours) in enumerate(roster.shifts):
+    for driver, hours in roster.shifts:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(driver)}** · {plain(hours)}", width="stretch")
-            others = replace(roster, shifts=[shift for at, shift in enumerate(roster.shifts) if at != number])
-            action_button("Remove", saving(others), "Shift removed.", f"{key}-{number}", SCOPE, type="tertiary")
+            others = replace(roster, shifts=[shift for shift in roster.shifts if shift != (driver, hours)])
+            own_key = f"{key}-{driver}-{hours}"  # not its place in the list, which another tab may have changed
+            action_button("Remove", saving(others), "Shift removed.", own_key, SCOPE, type="tertiary")
     with st.expander("Add a shift"), st.form(f"{key}-shift", border=False):
         on_shift = st.selectbox("Driver", names, None, placeholder=CHOOSE, accept_new_options=True)
         days = st.pills("Starts on", WEEKDAYS, selection_mode="multi", default=WEEKDAYS[:5])

@@ -26,9 +26,9 @@ from drivelens.services.people import list_drivers, list_vehicles
 from pages.parts.actions import act, confirm, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.live.controls import pause_button
-from pages.parts.live.hours_form import show_hours
 from pages.parts.live.setup import show_setup, start_connecting
 from pages.parts.manage.choosing import choose_id, select_rows
+from pages.parts.manage.hours_form import show_hours
 from pages.parts.text import plain
 
 PROBLEM_SHOWN_S = 7 * 86_400
@@ -83,7 +83,7 @@ def _show_form() -> None:
                 start_connecting(added.id, name, app, added.token)
 
             if st.form_submit_button("Add the device", icon=":material/add:"):
-                act(add, f"{plain(name)} is in the list.", "devices")
+                act(add, f"{plain(name)} was added.", "devices")
 
 
 def _name_box(label: str, named: pd.DataFrame, unnamed: str) -> str | None:
