@@ -1,7 +1,9 @@
 """Collisions, severe speeding and long driving are told during the trip, and not again when it is stored."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ from drivelens.units import G
 from tests.alerts.test_alerts import DASHBOARD, NOW, crash, outcomes, speeding, subscribed
 from tests.live import senders
 from tests.live.senders import as_sent, deliver, ended_at
-from tests.live.stored import trips_of
+from tests.live.stored import trips_in_file, trips_of
 from tests.live.test_privacy import FROM_NINE
 from tests.store.stories import BOSS, MONDAY, add, rows
 
@@ -73,6 +75,30 @@ def test_long_driving_is_told_while_the_driver_is_still_at_the_wheel(store, hook
     postman.make_round(now + HOUR_S)
     assert [link.split("?")[0] for link in channels.alert_log(store, BOSS)["link"]] == ["trips"] * told
     assert len(hook.received) == told
+
+
+def test_driving_that_a_phone_sends_late_counts_towards_the_trip_under_way(store, hook):
+    postman, cab = subscribed(store, hook.address), devices.add_device(store, BOSS, "Cab 3", driver="Cab 3")
+    postman.make_round(send(store, cab, on_the_road(0, 5)))
+    [message] = hook.received
+    assert re.search("Long driving: Cab 3: (4 h 59|5 h 0) min", message["message"])
+
+
+def test_a_trip_counts_though_its_vehicle_set_out_again_before_it_was_closed(store, hook, van, tmp_path):
+    postman, rolling = subscribed(store, hook.address), on_the_road(0, 4.7)
+    standing = (rolling.fixes.time > 4 * HOUR_S) & (rolling.fixes.time <= 4 * HOUR_S + 240)
+    north = 50 + np.cumsum(np.where(standing, 1, 600)) / 111_195
+    whole = as_sent(replace(rolling, fixes=replace(rolling.fixes, latitude=north, speed=20.0 * ~standing)))
+    for from_h, until_h in pairwise([0, 1, 2, 3, 4, 4.1, 4.7]):
+        assert hook.received == []
+        postman.make_round(now := send(store, van, whole.between(from_h * HOUR_S, until_h * HOUR_S + 1)))
+    assert "Long driving: Ann in Van: 4 h 3" in hook.received[0]["message"]
+
+    close_trips(store, now + 400)
+    postman.make_round(now + HOUR_S)
+    assert len(hook.received) == 1
+    spans = [(trip.started_at - MONDAY.timestamp(), trip.ended_at - MONDAY.timestamp()) for trip in trips_of(store)]
+    assert spans == [(one.trip.start_s, one.trip.end_s) for one in trips_in_file(whole, tmp_path)]
 
 
 def test_a_vehicle_with_no_driver_is_judged_on_its_open_trip_alone(store, hook):

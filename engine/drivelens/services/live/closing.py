@@ -4,7 +4,9 @@ The reports are deleted in the transaction that stores their samples, so a kill 
 """
 
 import logging
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -47,10 +49,11 @@ class _Waiting:
     size: int
     until_at: float
     assembled: Assembled
+    before_at: float  # reports that end from then on were left
 
     @property
     def is_all(self) -> bool:
-        return self.size < BYTES_AT_ONCE
+        return self.size < BYTES_AT_ONCE and self.before_at == math.inf
 
 
 def has_ended(now: float) -> ColumnElement[bool]:
@@ -84,6 +87,12 @@ def store_now(store: Store, device_ids: Sequence[int], now: float) -> None:
                 continue
 
 
+def store_earlier_trips(store: Store, device_id: int, set_out_at: float, now: float) -> None:
+    """Those before the trip that began at `set_out_at`. A short stop ends a trip, and may be over before it closes."""
+    with suppress(_Overtaken):
+        _store(store, [device_id], now, before_at=set_out_at)
+
+
 def _store_or_put_off(store: Store, device_id: int, now: float) -> None:
     try:
         _store(store, [device_id], now)
@@ -98,13 +107,15 @@ def _store_or_put_off(store: Store, device_id: int, now: float) -> None:
             connection.execute(update(devices).where(devices.c.id == device_id).values(problem=problem, **later))
 
 
-def _store(store: Store, device_ids: Sequence[int], now: float, everything: bool = False) -> list[_Waiting]:
+def _store(
+    store: Store, device_ids: Sequence[int], now: float, everything: bool = False, before_at: float = math.inf
+) -> list[_Waiting]:
     if not device_ids:
         return []
     intake, loaded, staged, size = Intake.of(store), list[_Waiting](), dict[int, StagedFile](), 0
     try:
         for device_id in device_ids:
-            if size < BYTES_AT_ONCE and (waiting := _load(store, device_id)):
+            if size < BYTES_AT_ONCE and (waiting := _load(store, device_id, before_at)):
                 loaded.append(waiting)
                 size += waiting.size
                 # A sample drive is dropped: dated today, it would move every screen away from the sample fleet's month.
@@ -125,12 +136,16 @@ def _store(store: Store, device_ids: Sequence[int], now: float, everything: bool
     return loaded
 
 
-def _load(store: Store, device_id: int) -> _Waiting | None:
+def _reports_before(device_id: int, before_at: float) -> ColumnElement[bool]:
+    return (reports.c.device_id == device_id) & (reports.c.ended_at < before_at)
+
+
+def _load(store: Store, device_id: int, before_at: float) -> _Waiting | None:
     rows, size = [], 0
     with store.reading() as connection:
         named = select(devices, *NAMES).select_from(WITH_NAMES).where(devices.c.id == device_id)
         device = connection.execute(named).first()
-        own = select(reports).where(reports.c.device_id == device_id).order_by(reports.c.id)
+        own = select(reports).where(_reports_before(device_id, before_at)).order_by(reports.c.id)
         with connection.execute(own.execution_options(yield_per=1000)) as result:
             for row in result:
                 rows.append(row)
@@ -140,7 +155,8 @@ def _load(store: Store, device_id: int) -> _Waiting | None:
         with store.writing(changes=False) as connection:
             mark_idle(connection, devices.c.id == device_id)
         return None
-    return _Waiting(device, rows[-1].id, len(rows), size, max(row.ended_at for row in rows), assemble(rows, device))
+    until_at = max(row.ended_at for row in rows)
+    return _Waiting(device, rows[-1].id, len(rows), size, until_at, assemble(rows, device), before_at)
 
 
 def _is_worth_storing(waiting: _Waiting, now: float) -> bool:
@@ -148,6 +164,8 @@ def _is_worth_storing(waiting: _Waiting, now: float) -> bool:
     from drivelens.motion import find_trips
 
     device, recording = waiting.device, waiting.assembled.recording
+    if waiting.before_at < math.inf:
+        return bool(find_trips(recording)[0])
     if not waiting.is_all or device.waiting_since <= now - LONGEST_WAIT_S:
         return True
     stored_until = device.stored_until or 0
@@ -158,9 +176,13 @@ def _is_worth_storing(waiting: _Waiting, now: float) -> bool:
 def _take_off_the_list(loaded: Sequence[_Waiting], stored: set[int], now: float, connection: Connection) -> None:
     for waiting in loaded:
         device, assembled = waiting.device, waiting.assembled
+        if waiting.before_at < math.inf and device.id not in stored:
+            continue
         its, changes = devices.c.id == device.id, assembled.habits._asdict()
         if device.id in stored or device.simulated:
-            taken = delete(reports).where(reports.c.device_id == device.id, reports.c.id <= waiting.last_id)
+            taken = delete(reports).where(
+                _reports_before(device.id, waiting.before_at), reports.c.id <= waiting.last_id
+            )
             if connection.execute(taken).rowcount != waiting.count:
                 raise _Overtaken
             changes["stored_until"] = max(device.stored_until or 0, waiting.until_at)

@@ -11,12 +11,14 @@ from sqlalchemy import delete, func, insert, select, update
 from drivelens.analysis import LIMIT_SOURCES
 from drivelens.live.assembling import Habits, assemble
 from drivelens.live.under_way import Findings, longer_trail, with_earlier_events
+from drivelens.live.whereabouts import STOP_S
 from drivelens.motion import find_trips
 from drivelens.pipeline import analyze_trip
 from drivelens.roads.atlas import Atlas
 from drivelens.route import CAR, LORRY
 from drivelens.scoring import Policy
 from drivelens.scoring.trips import score_trip
+from drivelens.services.live.closing import store_earlier_trips
 from drivelens.services.policies import current_policy
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store
@@ -42,11 +44,14 @@ def follow_trips(store: Store, budget_s: float = math.inf) -> int:
     policy, atlas, deadline, looks = current_policy(store), stored_atlas(store), time.monotonic() + budget_s, []
     for device in waiting:
         earlier, habits = Findings(**device.findings or {}), Habits(device.speed_unit, device.accel_reversed)
+        found = earlier
         try:
-            looks.append((device, *_look(store, device, earlier, habits, policy, atlas)))
+            found, habits = _look(store, device, earlier, habits, policy, atlas)
+            if found.started_at and found.started_at > (earlier.started_at or 0) + STOP_S:
+                store_earlier_trips(store, device.id, found.started_at, device.heard_at)
         except Exception:  # one device's fault must not hold up the others
             logging.getLogger(__name__).exception("The open trip of device %d could not be analysed.", device.id)
-            looks.append((device, earlier, habits))
+        looks.append((device, found, habits))
         if time.monotonic() > deadline:
             break
     _keep(store, looks)
