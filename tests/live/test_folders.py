@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from drivelens.errors import DriveLensError
 from drivelens.services.deleting import undo_import
 from drivelens.services.devices import add_device, list_devices
 from drivelens.services.live.folders import FolderWatch
@@ -44,6 +45,13 @@ def test_a_file_that_stays_in_the_folder_does_not_bring_back_what_was_undone(sto
     look(store)
     assert not trips_of(store)
     assert (folder / "today.csv").exists()
+
+
+@pytest.mark.parametrize("path", [".", "van 2"])
+def test_no_file_is_watched_for_two_vehicles(store, folder, path):
+    (folder / path).mkdir(exist_ok=True)
+    with pytest.raises(DriveLensError, match="“Drop” already watches"):
+        add_device(store, LOCAL_MANAGER, "Again", "folder", vehicle="Van 2", folder=folder / path)
 
 
 def test_a_bad_file_is_named_and_holds_up_no_other(store, folder, tmp_path):

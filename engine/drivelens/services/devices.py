@@ -106,6 +106,10 @@ def _checked_folder(store: Store, viewer: Viewer, folder: Path | None) -> str:
         raise DriveLensError(f"There is no folder {folder}." if folder else "Name the folder to watch.")
     if store.home.is_relative_to(path) or path.is_relative_to(store.home):
         raise DriveLensError("Choose a folder that neither holds DriveLens's data folder nor lies inside it.")
+    with store.reading() as connection:
+        for name, other in connection.execute(select(devices.c.name, devices.c.folder)):
+            if other and (path.is_relative_to(other) or Path(other).is_relative_to(path)):
+                raise DriveLensError(f"“{name}” already watches {other}, so some files would be imported twice.")
     return str(path)
 
 
