@@ -262,6 +262,7 @@ def test_the_screen_says_why_trips_are_not_being_scored_again():
     screen = Screen("roads")
     assert "1 trip could not be scored again" in screen.text
     assert "add that region again" in screen.text
+    assert "Some trips could not be scored again" in Screen("trips", signed_in(store, "Ann")).text
     aside.rename(file)
     screen.press("Try again")
     wait_for(lambda: not outdated_trips(store))

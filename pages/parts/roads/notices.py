@@ -65,7 +65,10 @@ def show_matching() -> None:
 def _follow_matching() -> None:
     if not (waiting := outdated_trips(current_store())):
         st.rerun()
-    if current_viewer().manager and (error := why_catching_up_stopped(current_store())):
+    if (error := why_catching_up_stopped(current_store())) and not current_viewer().manager:
+        st.warning("**Some trips could not be scored again.** Scores may change once your manager has fixed that.")
+        return
+    if error:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.error(f"**{counted(waiting, 'trip')} could not be scored again.** {plain(error)}")
             if st.button("Try again", key="score-again"):
