@@ -15,14 +15,15 @@ from drivelens.services.scores import driven_days
 from drivelens.services.trips import has_trips
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.filters import EARLIEST, LATEST
-from pages.parts.formats import Formats, clock_name, current_formats, duration, local_time
+from pages.parts.formats import Formats, clock_name, current_formats, local_time
 from pages.parts.layout import heading
 from pages.parts.links import link_to, url_of
 from pages.parts.roads.clicking import click_on_map
 from pages.parts.sample_fleet import offer_sample_fleet
 from pages.parts.text import counted, listed, plain
 
-MARGINS_S = (900, 1800, 3600, 10_800)
+MARGINS_S = {"15 min": 900, "30 min": 1800, "1 hour": 3600, "3 hours": 10_800}
+MOST_NAMED = 6
 RADII_M = (25, 50, 100, 250)
 
 
@@ -46,21 +47,21 @@ def _kept(name: str) -> dict[str, Any]:
 
 def _ask_time(zone: tzinfo) -> tuple[float | None, float | None]:
     driven = driven_days(current_store(), current_viewer(), zone)
+    # Setting it puts it in the address. A default would be left out, and the link would search another day tomorrow.
+    st.session_state["day"] = st.session_state.get("day") or (driven.last if driven else datetime.now(zone).date())
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
         spans = ("One day", "Any day")
         any_day = st.segmented_control("When", spans, default=spans[0], required=True, **_kept("when")) == spans[1]
-        last, hint = driven.last if driven else "today", f"{clock_name(zone)}. Leave it empty for the whole day."
-        day = st.date_input("Day", last, EARLIEST, LATEST, format="YYYY-MM-DD", disabled=any_day, **_kept("day"))
+        hint = f"{clock_name(zone)}. Leave it empty for the whole day."
+        day = st.date_input("Day", None, EARLIEST, LATEST, format="YYYY-MM-DD", disabled=any_day, **_kept("day"))
         about = st.time_input("At about", None, help=hint, step=300, disabled=any_day, **_kept("at"))
-        margin_s = st.selectbox(
-            "Give or take", MARGINS_S, 1, duration, disabled=any_day or not about, **_kept("margin")
-        )
-    if any_day:
+        margin = st.selectbox("Give or take", MARGINS_S, 1, disabled=any_day or not about, **_kept("margin"))
+    if any_day or not day:
         return None, None
     if not isinstance(about, time):
         return Period(day, day, zone).since, Period(day, day, zone).until
     moment = datetime.combine(day, about, zone).timestamp()
-    return moment - margin_s, moment + margin_s
+    return moment - MARGINS_S[margin], moment + MARGINS_S[margin]
 
 
 def _ask_place() -> Place | None:
@@ -83,33 +84,43 @@ def _ask_place() -> Place | None:
 
 def _show_answer(found: Passings, place: Place, zone: tzinfo) -> None:
     table = found.table
+    if found.still_driving:
+        _warn_of_open_trips(found.still_driving)
     if len(table):
         _show_table(table, zone, found.searched_from is None)
     elif found.trips > found.unsearchable:
         _show_nothing(found, place)
-    elif not found.trips:
+    elif not found.trips and not found.still_driving:
         st.info("No trip was under way at that time.")
     if found.searched_from is not None:
         since = Formats.moment(found.searched_from, zone)
         st.warning(f"The search stopped at {since}. To look further back, narrow the day or time.")
     if found.unsearchable and isinstance(place, Point):
-        st.warning(f"{counted(found.unsearchable, 'trip')} could not be searched, having no GPS positions.")
+        st.warning(f"{counted(found.unsearchable, 'trip')} with no GPS positions could not be searched.")
     elif found.unsearchable:
         trips = counted(found.unsearchable, "trip")
         st.warning(f"{trips} ran where you have no map. To search those too, use **Point on the map**.")
         link_to("roads", "Add a map")
 
 
+def _warn_of_open_trips(vehicles: list[str]) -> None:
+    names = f": {listed([plain(name) for name in vehicles])}" if len(vehicles) <= MOST_NAMED else ""
+    st.warning(
+        f"**Not searched: {counted(len(vehicles), 'trip')} still under way**{names}. "
+        "A trip can be searched once it has ended. Until then, its route is on the Live screen."
+    )
+
+
 def _show_nothing(found: Passings, place: Place) -> None:
     """A name that is spelled unlike the map's finds nothing either, which must not clear a driver."""
     trips = counted(found.trips - found.unsearchable, "trip")
-    if not isinstance(place, Named) or place.zone:
-        st.info(f"No vehicle passed there. We searched {trips}.")
+    if not isinstance(place, Named) or found.likely_meant is None:
+        st.info(f"We searched {trips}, and no vehicle passed there.")
         return
     advice = "Check the spelling, and leave out the house number and the town."
     if found.likely_meant:
         advice += f" Streets with a similar name: {listed([f'**{plain(name)}**' for name in found.likely_meant])}."
-    st.info(f"We searched {trips}, and found no street with “{plain(place.text)}” in its name. {advice}")
+    st.info(f"We searched {trips}, and none took a street with “{plain(place.text)}” in its name. {advice}")
 
 
 def _show_table(table: pd.DataFrame, zone: tzinfo, complete: bool) -> None:

@@ -8,7 +8,7 @@ from drivelens.store import LOCAL_MANAGER, open_store
 from drivelens.store.trips import list_trips
 from pages.parts.text import WORD_JOINER
 from tests.browser.driving import choose, click_row, pick_option, settle, table
-from tests.store.stories import add, drive, trips_on_disk, wait_for
+from tests.store.stories import MONDAY, add, drive, trips_on_disk, wait_for
 
 AWKWARD = "<b>=1+1 ![x](y)"
 
@@ -22,6 +22,21 @@ def pick(page, key, button):
     """Clicks the first row until that button can be pressed: a table that is being redrawn misses a click."""
     ready = page.get_by_role("button", name=button, exact=True, disabled=False)
     wait_for(lambda: ready.count() or click_row(page, key))
+
+
+def test_a_link_to_a_later_tab_shows_its_name_on_a_phone(server, visit):
+    page = visit(server.url + "/manage?section=Data", viewport={"width": 390, "height": 844})
+    expect(page.get_by_role("tab", name="Data")).to_be_in_viewport()
+
+
+def test_a_searchs_address_names_its_day_so_that_the_link_holds_tomorrow(server, visit):
+    add(open_store(), drive(), vehicle="Van 1")
+    page = visit(server.url + "/search")
+    page.get_by_role("textbox", name="Street").fill("mill")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(f"day={MONDAY.date()}"))
+    settle(page)
+    assert "street=mill" in page.url
 
 
 def test_a_manager_assigns_a_trip_makes_it_private_and_deletes_its_driver(server, visit):

@@ -8,10 +8,14 @@ import pytest
 from drivelens.geodesy import from_local
 from drivelens.recording import Recording
 from drivelens.services import LOCAL_MANAGER, NotAllowed, manage, open_store, passings, road_rules
+from drivelens.services.devices import add_device, set_paused
+from drivelens.services.live.following import follow_trips
 from drivelens.services.passings import Named, Point, find_passings
 from drivelens.services.road_names import trip_ends
 from drivelens.services.trips import top_speeds
 from drivelens.units import KMH
+from pages.parts.text import WORD_JOINER
+from tests.live import senders
 from tests.roads.fleet import add_drive, add_roads, catch_up
 from tests.roads.maps import ORIGIN, drive
 from tests.scoring.screens import Screen
@@ -95,9 +99,9 @@ def test_a_street_that_lies_wholly_inside_a_zone_is_found(store):
 def test_a_name_spelled_unlike_the_maps_gets_suggestions_but_none_from_private_trips(store):
     add_roads(store)
     trip_id = add_drive(store)
-    for typed in ("12 Mill Road", "Mull Road"):
+    for typed in ("12 Mill Road", "Mull Road", "mull"):
         assert find_passings(store, LOCAL_MANAGER, Named(typed)).likely_meant == ["Mill Road"]
-    assert not find_passings(store, LOCAL_MANAGER, Named("Mill Road"), 0, 1).likely_meant
+    assert find_passings(store, LOCAL_MANAGER, Named("Mill Road"), 0, 1).likely_meant is None
     manage.set_private(store, LOCAL_MANAGER, [trip_id], True)
     assert not find_passings(store, LOCAL_MANAGER, Named("Mull Road")).likely_meant
 
@@ -131,6 +135,21 @@ def test_the_screen_answers_a_complaint():
     screen = Screen("search", street="mill")
     assert "1 over the limit" in screen.text
     assert screen.app.dataframe[0].value[["Limit", "Limit is"]].to_numpy().tolist() == [["50 km/h", "posted"]]
+
+
+def test_a_trip_that_is_still_under_way_does_not_read_as_nobody_having_passed():
+    store = open_store()
+    add_roads(store)
+    add_drive(store, day=-1)
+    van, recording = add_device(store, LOCAL_MANAGER, "Van"), Recording(MONDAY, drive((0, 0), (3000, 0)))
+    senders.deliver(store, senders.owntracks(senders.as_sent(recording), van.token), START + 300)
+    follow_trips(store)
+    text = Screen("search", street="mill", day=str(MONDAY.date())).text
+    assert "1 trip still under way**: Van" in text.replace(WORD_JOINER, "")
+    assert "No trip was under way" not in text
+    assert not find_passings(store, LOCAL_MANAGER, Named("Mill"), START - 600, START - 60).still_driving
+    set_paused(store, LOCAL_MANAGER, van.id, True)
+    assert not find_passings(store, LOCAL_MANAGER, Named("Mill")).still_driving
 
 
 def test_an_average_between_sparse_fixes_is_no_proof_of_speeding():

@@ -1,5 +1,6 @@
 """Who passed a street, a zone or a point, when, how fast and against which limit. Private trips never answer."""
 
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from sqlalchemy import func, select, true
 
 from drivelens.analysis import LIMIT_SOURCES
 from drivelens.route import CAR, LORRY
+from drivelens.services.live.fleet import live_fleet
 from drivelens.store.database import Store, batches
 from drivelens.store.places import Named, Passing, Place, Point
 from drivelens.store.schema import drivers, passages, trips, vehicles
@@ -25,7 +27,8 @@ class Passings:
     trips: int  # that were under way in that time
     unsearchable: int  # of those: with no position or, for a street or zone, on no named road
     searched_from: float | None  # set if the search ended early: trips that began before then were not looked at
-    likely_meant: list[str]  # if nothing was found: streets with a name like the one asked for
+    likely_meant: list[str] | None  # set if no street of that name is known: those with a name like it
+    still_driving: list[str]  # vehicles whose trip of that time has not ended, and so cannot be searched yet
 
 
 FACTS = (
@@ -56,8 +59,10 @@ def find_passings(
                 searched_from = batch[0].started_at
                 break
             found += place.passings(connection, {one: (first_at - start, last_at - start) for one, start in batch})
-        meant = place.likely_meant(connection) if isinstance(place, Named) and not found else []
-    return Passings(_table(store, found), under_way, under_way - searchable, searched_from, meant)
+        meant = place.likely_meant(connection) if isinstance(place, Named) and not found else None
+    fleet = live_fleet(store, viewer, time.time())
+    driving = fleet["vehicle"][(fleet["started_at"] <= last_at) & (fleet["fix_at"] >= first_at) & ~fleet["simulated"]]
+    return Passings(_table(store, found), under_way, under_way - searchable, searched_from, meant, sorted(driving))
 
 
 def _table(store: Store, found: list[Passing]) -> pd.DataFrame:

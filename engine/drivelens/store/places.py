@@ -64,14 +64,17 @@ class Named:
             on_it &= (end_s >= since_s) & (passed["start_s"] <= until_s)
             yield from _along(trip_id, passed[on_it], end_s[on_it], known)
 
-    def likely_meant(self, connection: Connection) -> list[str]:
-        """Lately driven streets with a name like this one. Empty if one of them has these very words."""
+    def likely_meant(self, connection: Connection) -> list[str] | None:
+        """Lately driven streets with a name like this one. None if the name is known to be spelled rightly."""
         recent = select(passages.c.names).join_from(trips, passages).where(~trips.c.private, self.searchable)
         lines = connection.scalars(recent.order_by(trips.c.started_at.desc()).limit(TRIPS_FOR_SPELLINGS))
         streets = {_plain(name): name for name in sorted(set(streets_in("\n".join(lines))))}
         if self.zone or self._pattern().search("\n".join(streets)):
-            return []
-        return [streets[name] for name in get_close_matches(_plain(self.text), streets)]
+            return None
+        typed = _plain(self.text)
+        beginnings = {" ".join(key.split()[: len(typed.split())]): name for key, name in streets.items()}
+        spellings = beginnings | streets  # since "Street" is often left out
+        return list(dict.fromkeys(spellings[key] for key in get_close_matches(typed, spellings)))
 
     def _pattern(self) -> re.Pattern[str]:
         if self.zone:
