@@ -76,7 +76,8 @@ def route_layer(
 def _worth_drawing(latitude: Floats, longitude: Floats, colours: NDArray[np.str_]) -> Ints:
     """The indexes of a line's corners, and of where its colour changes. A straight stretch needs only its ends."""
     east, north = to_local(latitude, longitude, latitude[0], longitude[0])
-    line = shapely.LineString(np.column_stack([east, north, np.arange(len(east))]))  # the height is the index
+    indexed = np.column_stack([east, north, np.arange(len(east))])  # each point carries its index as its height
+    line: shapely.geometry.base.BaseGeometry = shapely.LineString(indexed)
     tolerance_m = FINEST_M
     while len((line := line.simplify(tolerance_m, preserve_topology=False)).coords) > MAX_CORNERS:
         tolerance_m *= 1.5

@@ -91,7 +91,7 @@ def test_a_driver_sees_their_own_and_nothing_else(trips, server, visit):
     assert [asker.request.get(download.value.url).status for asker in (manager, page)] == [200, 403]
     expect(page).to_have_url(re.compile("/driver"))
     expect(page.get_by_test_id("stSidebarNavLink")).to_have_text(
-        [re.compile(f"{title}$") for title in ("My score", "My tracking", "My trips", "Attention", "Import")]
+        [re.compile(f"{title}$") for title in ("My score", "My trips", "My tracking", "Attention", "Import")]
     )
     open_screen(page, "My trips")
     expect(page.locator(".trips")).to_contain_text("Van of Driver A")
