@@ -63,6 +63,11 @@ def test_a_weak_pupil_that_fades_for_long_is_a_closure_only_under_narrowed_lids(
     assert [alert.kind for alert in session.alerts] == [kind for kind, *_ in found]
 
 
+def test_a_squint_into_new_light_stops_counting_as_a_closure_once_the_lids_are_wide_again():
+    session = watch((Act(6), {"pupil": 0.18}), (Act(4, eyes=0.8), {"pupil": 0.09}), (Act(30), {"pupil": 0.09}))
+    assert all(end_s < 14 for *_, end_s in notable(session))
+
+
 def test_unjudged_eyes_that_look_narrow_are_not_called_medium_either():
     verdicts = report_of(watch((Act(30), {}), (Act(20, eyes=0.72), {"pupil": 0.1, "glare": True}))).verdicts[32:]
     assert "medium" in {verdict.level for verdict in verdicts} - {verdict.stated_level for verdict in verdicts}
@@ -197,6 +202,14 @@ def test_a_pupil_shows_in_any_light_and_a_rim_across_a_shut_eye_does_not(face_mo
     row = round(points[36:42, 1].mean())
     shut[row - 2 : row + 2] = 10
     assert see_pupil(shut, points, 36)[0] < PUPIL_GONE * see_pupil(picture, points, 36)[0]
+
+
+def test_sun_on_the_lens_does_not_fade_a_pupil_or_hide_sunglasses(face_models):
+    def read(picture, haze):
+        return open_sight().look(0, cv2.convertScaleAbs(picture, alpha=1 - haze / 255, beta=haze))
+
+    assert read(driver_alone(), 140).pupil > 0.8 * read(driver_alone(), 0).pupil
+    assert read(driver_alone(sunglasses=True), 140).eyes_covered
 
 
 def test_frames_too_slow_to_judge_say_so_and_raise_no_alert():

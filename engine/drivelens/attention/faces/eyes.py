@@ -26,6 +26,12 @@ _THINNEST = np.ones((2, 2), np.uint8)  # darkness thinner than this is a lash
 _SLANT = np.ones((3, 1), np.uint8)  # a rim or a lid curves, so it is looked for a little higher and lower too
 
 
+def without_haze(picture: Picture) -> Picture:
+    """Sun on a lens adds light everywhere, which fades a pupil as closing does. The darkest spot shows how much."""
+    haze = int(picture[::8, ::8].min())
+    return cv2.subtract(picture, np.full_like(picture, haze)) if haze else picture  # type: ignore[return-value]
+
+
 def see_pupil(picture: Picture, points: Floats, first: int) -> tuple[float, bool]:
     """How plainly a pupil shows in the eye whose points start at `first`, and whether glare lies on that eye.
 

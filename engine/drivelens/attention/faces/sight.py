@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from drivelens.attention.faces.eyes import see_pupil, wears_sunglasses
+from drivelens.attention.faces.eyes import see_pupil, wears_sunglasses, without_haze
 from drivelens.attention.faces.face import Face, Hands, Picture, Tracker
 from drivelens.attention.faces.geometry import HandPlace, Reading, nearer_eye_share, read_faces
 from drivelens.attention.faces.models import fetch_models
@@ -36,7 +36,7 @@ class Sight:
 
     def _read(self, picture: Picture, face: Face) -> Reading:
         (reading,) = read_faces(face.points[None], face.pupils[None])
-        share = float(nearer_eye_share(reading.yaw))
+        share, picture = float(nearer_eye_share(reading.yaw)), without_haze(picture)
         (first, first_glare), (second, second_glare) = (see_pupil(picture, face.points, eye) for eye in (36, 42))
         return reading._replace(
             eye=max(reading.eye - self._tracker.shut_eye, 0),

@@ -40,20 +40,20 @@ class _FadingPupil:
     """A pupil that never showed strongly cannot fall far, so how long it has been faint counts instead."""
 
     def __init__(self) -> None:
-        self._gaps: deque[tuple[float, float]] = deque()  # the time and the gap, while it has been faint
+        self._gaps: deque[tuple[float, float]] = deque()  # the time and the gap, over the last seconds that it was faint
         self._since_s = math.inf
 
     def update(self, time_s: float, gap: float, faint: bool) -> float:
         """Since when that has shown the eyes to be closed. Infinite while it has not."""
-        undecided = self._since_s == math.inf
-        if not faint or (undecided and gap < LIDS_AGREE_BELOW):  # lower lids are evidence of their own
+        if not faint or (self._since_s == math.inf and gap < LIDS_AGREE_BELOW):  # lower lids are evidence of their own
             self._gaps.clear()
             self._since_s = math.inf
-        elif undecided:
+        else:
             self._gaps.append((time_s, gap))
             if time_s - self._gaps[0][0] >= PUPIL_FADED_S:
                 first_s, _ = self._gaps.popleft()
-                self._since_s = first_s if fmean(gap for _, gap in self._gaps) < NARROWED_BELOW else math.inf
+                narrowed = fmean(gap for _, gap in self._gaps) < NARROWED_BELOW
+                self._since_s = min(self._since_s, first_s) if narrowed else math.inf
         return self._since_s
 
 
