@@ -131,6 +131,10 @@ def test_lowered_lids_over_a_pupil_are_a_look_down_unless_they_stay_down():
     assert notable(watch(AHEAD, (Act(2, eyes=0.1), {"pupil": 0.07}), AHEAD)) == [("eyes_closed", 6, 8)]
 
 
+def test_a_slow_camera_does_not_count_a_look_down_as_a_closure_too():
+    assert [kind for kind, *_ in notable(watch(AHEAD, (Act(2, eyes=0.1), {}), AHEAD, fps=2.9))] == ["look_away"]
+
+
 def test_a_hand_held_at_the_ear_is_a_call_with_an_alert_and_never_high():
     at_ear = {"hand": HandPlace.AT_EAR}
     session = watch(

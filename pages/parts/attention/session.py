@@ -124,7 +124,7 @@ def _lanes(report: Report) -> list[dict[str, object]]:
             for kind, (name, tone) in EPISODES.items()
         ),
         _lane("Eyes unclear", _lasting(session.stretches_in(State.EYES_NOT_VISIBLE)), "none"),
-        _lane("Camera paused", session.stretches_in(State.NOT_WATCHED), "none"),
+        _lane("Not recorded", session.stretches_in(State.NOT_WATCHED), "none"),
         _lane("Standing still", list(session.standstills), "none"),
         _lane("Alerts", session.alerts, "low"),
     ]

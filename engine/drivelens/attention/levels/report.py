@@ -84,7 +84,7 @@ class Report:
         if (unwatched_s := session.seconds_in(State.NOT_WATCHED)) >= WORTH_SAYING_S:
             said.append(
                 f"Nothing was recorded for {unwatched_s:.0f} of the {session.duration_s:.0f} seconds, because the "
-                "camera was paused or its pictures came too slowly."
+                "camera was paused or covered, or its pictures came too slowly."
             )
         if session.frame_rate and session.frame_rate < BLINKS_NEED_FPS:
             said.append(

@@ -81,6 +81,8 @@ class EpisodeFinder:
         shut_s = self._lids.since_s
         if eyes == Eyes.CLOSED and self._under_way.get("look_away", Span("", -1, -1)).start_s == shut_s:
             del self._under_way["look_away"]  # what seemed a look down was this closure
+        if eyes == Eyes.LOWERED and self.lasted_s("eyes_closed") < SHORTEST_S["eyes_closed"]:
+            del self._under_way["eyes_closed"]  # or the wait for a slow camera's next frame would make it count
         self._set("eyes_closed", eyes == Eyes.CLOSED, shut_s)
         away = self._looks_away(measures, shut_s if eyes == Eyes.LOWERED else self._time_s)
         ahead = State.EYES_NOT_VISIBLE if eyes == Eyes.UNKNOWN else State.ON_ROAD
