@@ -29,7 +29,7 @@ _SLANT = np.ones((3, 1), np.uint8)  # a rim or a lid curves, so it is looked for
 def without_haze(picture: Picture) -> Picture:
     """Sun on a lens adds light everywhere, which fades a pupil as closing does. The darkest spot shows how much."""
     haze = int(picture[::8, ::8].min())
-    return cv2.subtract(picture, np.full_like(picture, haze)) if haze else picture  # type: ignore[return-value]
+    return cv2.subtract(picture, np.full_like(picture, haze)) if haze else picture
 
 
 def see_pupil(picture: Picture, points: Floats, first: int) -> tuple[float, bool]:

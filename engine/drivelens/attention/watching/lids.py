@@ -40,7 +40,7 @@ class _FadingPupil:
     """A pupil that never showed strongly cannot fall far, so how long it has been faint counts instead."""
 
     def __init__(self) -> None:
-        self._gaps: deque[tuple[float, float]] = deque()  # the time and the gap, over the last seconds that it was faint
+        self._gaps: deque[tuple[float, float]] = deque()  # recent times and gaps, while it has been faint
         self._since_s = math.inf
 
     def update(self, time_s: float, gap: float, faint: bool) -> float:
