@@ -79,7 +79,7 @@ def test_ten_trips_of_one_driver_are_enough(saved):
 def test_a_short_history_of_trips_that_never_repeat_still_beats_staying_put_late_in_a_trip(saved):
     trips = read_whole_trips([saved(fares(240))], NO_OPTIONS)
     trips = trips[np.argsort(trips.start)]
-    predictor, later = train_model(trips[:40], "simulated").predictor, trips[40:]
+    predictor, later = train_model(trips[:12], "simulated").predictor, trips[40:]
     seen = later.cut(0.75)
     assert length(predictor.guess(seen).point - later.position).mean() < length(seen.position - later.position).mean()
 

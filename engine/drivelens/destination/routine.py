@@ -49,7 +49,7 @@ CLUES = {
     "detour": (0.0, -4.0),
     "lies ahead": (0.0, 1.0),
     "is farther than the trip has come": (0.0, -1.0),
-    "is a new spot": (-3.0, 2.0),
+    "is a new spot": (-4.0, 0.0),  # low, since first visits raise it quickly and habits lower it slowly
 }
 VOTES = POPULARITY = list(CLUES).index("the fleet goes there")  # so many clues are votes, and this one follows them
 PRIOR = np.array(list(CLUES.values())).T
