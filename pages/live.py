@@ -7,6 +7,7 @@ import streamlit as st
 
 from drivelens.services.live.destinations import likely_destinations
 from drivelens.services.live.fleet import MOVING, PARKED, PAUSED, PRIVATE, SILENT, live_fleet, open_trips
+from drivelens.services.live.long_driving import driving_too_long
 from pages.parts.context import current_store, current_viewer
 from pages.parts.layout import Figure, figures, heading
 from pages.parts.links import wanted_id
@@ -52,6 +53,7 @@ def _show_fleet(outline: tuple[bool, ...]) -> None:
     eventful = fleet["event_at"].dropna().nlargest(MAX_LISTED).index
     detailed = listed.index[:MAX_LISTED].union(eventful).union([chosen] if chosen else [])
     trips = open_trips(store, fleet.loc[detailed])
+    too_long = driving_too_long(store, viewer, fleet.loc[detailed])
     destinations = likely_destinations(store, viewer, fleet, trips) if viewer.manager else {}
     if viewer.manager:
         counts = fleet["state"].value_counts().reindex([MOVING, PARKED, SILENT, PAUSED, PRIVATE], fill_value=0)
@@ -66,7 +68,7 @@ def _show_fleet(outline: tuple[bool, ...]) -> None:
         show_live_map(fleet, trips, (destinations or {}).get(chosen or 0, []), chosen, now)
     with right:
         if chosen:
-            show_vehicle(fleet, chosen, trips, destinations, now)
+            show_vehicle(fleet, chosen, trips, destinations, too_long.get(chosen), now)
         else:
             show_vehicles(listed.head(MAX_LISTED), len(listed), trips, destinations or {}, now)
-    show_feed(fleet, {key: trip for key, trip in trips.items() if chosen in (None, key)}, chosen, now)
+    show_feed(fleet, {key: trip for key, trip in trips.items() if chosen in (None, key)}, too_long, chosen, now)

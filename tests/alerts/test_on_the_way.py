@@ -82,6 +82,7 @@ def test_driving_that_a_phone_sends_late_counts_towards_the_trip_under_way(store
     postman.make_round(send(store, cab, on_the_road(0, 5)))
     [message] = hook.received
     assert re.search("Long driving: Cab 3: (4 h 59|5 h 0) min", message["message"])
+    assert channels.alert_log(store, BOSS)["name"].tolist() == ["Cab 3"]
 
 
 def test_a_trip_counts_though_its_vehicle_set_out_again_before_it_was_closed(store, hook, van, tmp_path):

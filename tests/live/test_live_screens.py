@@ -2,6 +2,7 @@
 
 import re
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -14,6 +15,7 @@ from drivelens.services.live.following import follow_trips
 from drivelens.services.vehicles import vehicle_states
 from drivelens.services.working_hours import set_working_hours
 from drivelens.store.rosters import write_roster
+from tests.alerts.test_on_the_way import on_the_road
 from tests.live import senders
 from tests.live.test_privacy import FROM_NINE
 from tests.scoring.screens import Screen
@@ -42,6 +44,16 @@ def test_a_driver_sees_only_their_own_vehicle_and_can_pause_it():
     screen.press("Pause tracking")
     assert list_devices(store, LOCAL_MANAGER)["paused"].tolist() == [True, False]
     assert Screen("live").text.count("Harsh braking") == 1
+
+
+def test_long_driving_is_among_the_events_without_a_click_on_the_vehicle():
+    store = open_store()
+    van, set_out = add_device(store, LOCAL_MANAGER, "Van", driver="Ann"), datetime.now(UTC) - timedelta(hours=5)
+    recording = senders.as_sent(replace(on_the_road(0, 5), origin=set_out))
+    senders.deliver(store, senders.sensor_logger(recording, van.token), time.time())
+    follow_trips(store)
+    assert re.search("Van · .* of driving without a break", Screen("live").text)
+    assert "Time for a break" in Screen("live", device=str(van.id)).text
 
 
 def test_no_screen_tells_when_a_vehicle_reported_outside_its_working_hours():

@@ -10,7 +10,6 @@ from drivelens.live.under_way import Findings
 from drivelens.services.devices import ago
 from drivelens.services.live.destinations import Destination
 from drivelens.services.live.fleet import MOVING, PAUSED, PRIVATE, SILENT, STATES, just_ended
-from drivelens.services.live.long_driving import driving_too_long
 from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import Formats, current_formats, duration
 from pages.parts.links import link_to, url_of
@@ -75,9 +74,10 @@ def show_vehicle(
     chosen: int,
     trips: dict[int, Findings],
     likely: dict[int, list[Destination]] | None,
+    too_long: dict[str, Any] | None,
     now: float,
 ) -> None:
-    """`likely` is None without a destination model."""
+    """`likely` is None without a destination model. `too_long` is its driver's long driving, if any."""
     st.button("All vehicles", icon=":material/arrow_back:", type="tertiary", on_click=st.query_params.clear)
     vehicle: Any = next(fleet.loc[[chosen]].itertuples())
     show_panel(
@@ -87,8 +87,8 @@ def show_vehicle(
         st.caption(NO_TRIP.get(vehicle.state, "No trip is under way."))
         return
     st.caption(f"Under way for {duration(vehicle.fix_at - vehicle.started_at)}.")
-    for event in driving_too_long(current_store(), current_viewer(), fleet.loc[[chosen]]).values():
-        st.warning(f"**Time for a break:** {event_words(event, current_formats())}.", icon=":material/coffee:")
+    if too_long:
+        st.warning(f"**Time for a break:** {event_words(too_long, current_formats())}.", icon=":material/coffee:")
     if not current_viewer().manager:
         return
     st.markdown("**Likely destinations**")
@@ -100,10 +100,13 @@ def show_vehicle(
         st.progress(place.probability, f"{plain(place.name)}: **{place.probability:.0%}**")
 
 
-def show_feed(fleet: pd.DataFrame, trips: dict[int, Findings], chosen: int | None, now: float) -> None:
+def show_feed(
+    fleet: pd.DataFrame, trips: dict[int, Findings], too_long: dict[int, dict[str, Any]], chosen: int | None, now: float
+) -> None:
     units, lines = current_formats(), []
-    events = sorted(((event, key) for key, trip in trips.items() for event in trip.events), key=_end, reverse=True)
-    for event, key in events[:MAX_LINES]:
+    events = [(event, key) for key, trip in trips.items() for event in trip.events]
+    events += [(event, key) for key, event in too_long.items() if key in trips]
+    for event, key in sorted(events, key=_end, reverse=True)[:MAX_LINES]:
         facts = f"{fleet.at[key, 'vehicle']!s} · {event_words(event, units)}"
         line = {"name": LABELS[event["kind"]], "colour": COLOURS[event["kind"]], "facts": facts}
         lines.append(line | {"link": url_of("live", device=key), "note": ago(now - event["end_s"])})

@@ -83,12 +83,13 @@ def _show_log() -> None:
     table = {
         "Noticed": [Formats.moment(moment, zone) for moment in log["found_at"]],
         "Alert": log["topic"].map(_label),
+        "About": log["name"],
         "Channel": log["channel"],
         "Outcome": log["state"].map(OUTCOMES),
         "Evidence": "./" + log["link"],
     }
     evidence = st.column_config.LinkColumn(display_text="Open")
-    st.dataframe(pd.DataFrame(table), hide_index=True, column_config={"Evidence": evidence})
+    st.dataframe(pd.DataFrame(table), hide_index=True, column_config={"Evidence": evidence}, placeholder="–")
     st.caption("Alerts that come close together are sent as one message. The log is kept for 30 days.")
 
 

@@ -13,7 +13,7 @@ from drivelens.errors import DriveLensError
 from drivelens.services.alerts.noticing import State, note_new, notices_at
 from drivelens.services.people import checked_name, ids_by_key, name_key, require_row
 from drivelens.store import Store, Viewer
-from drivelens.store.schema import alert_channels, alerts, trips
+from drivelens.store.schema import alert_channels, alerts, devices, drivers, trips, vehicles
 
 TEST = Message("DriveLens: a test", "Alerts from DriveLens will arrive here.")
 
@@ -77,9 +77,17 @@ def list_channels(store: Store, viewer: Viewer) -> pd.DataFrame:
 
 
 def alert_log(store: Store, viewer: Viewer, limit: int = 200) -> pd.DataFrame:
-    """Newest first. An alert about a trip that has since become private is left out."""
+    """Newest first. `name` is that of its driver, vehicle or device. Alerts of trips now private are left out."""
     viewer.require_manager()
-    query = select(*alerts.c["topic", "link", "found_at", "state", "sent_at"], alert_channels.c.name.label("channel"))
+    facts = alerts.c["topic", "subject", "link", "found_at", "state", "sent_at"]
+    query = select(*facts, alert_channels.c.name.label("channel"))
     query = query.join_from(alerts, alert_channels).outerjoin(trips, trips.c.id == alerts.c.trip_id)
     query = query.where(alerts.c.state != State.EARLIER.value, trips.c.private.is_not(True))
-    return store.frame(query.order_by(alerts.c.id.desc()).limit(limit))
+    log = store.frame(query.order_by(alerts.c.id.desc()).limit(limit))
+    with store.reading() as connection:
+        names = {
+            f"{kind} {row.id}": row.name
+            for kind, table in {"driver": drivers, "vehicle": vehicles, "device": devices}.items()
+            for row in connection.execute(select(table.c.id, table.c.name))
+        }
+    return log.assign(name=log["subject"].map(names))

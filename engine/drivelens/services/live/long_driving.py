@@ -34,7 +34,8 @@ def driving_too_long(store: Store, viewer: Viewer, fleet: pd.DataFrame) -> dict[
         row = events.found.trip[number] - len(stored.trips)
         passed_at = under_way["started_at"].iloc[row] + float(events.found.records["start_s"][number])
         details = {name: values[number] for name, values in events.details.items()}
-        found[int(under_way.index[row])] = {"kind": BEHAVIOUR.id, "peak_s": passed_at, **details}
+        times = {"peak_s": passed_at, "end_s": under_way["moved_at"].iloc[row]}
+        found[int(under_way.index[row])] = {"kind": BEHAVIOUR.id, **times, **details}
     return found
 
 
