@@ -1,5 +1,7 @@
 """Driving in the hours when people are sleepiest, by the clock of the place where the trip began."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -20,8 +22,8 @@ class NightDriving(TimeAtTheWheel):
 
     def measurable(self, analysis: TripAnalysis) -> bool:
         """Without a date and a place, the local time is not known."""
-        placed = analysis.exposure.max_speed is not None and np.isfinite(analysis.trip.fixes.latitude).any()
-        return bool(placed and not analysis.trip.date_assumed)
+        placed = analysis.exposure.max_speed is not None and math.isfinite(analysis.motion.latitude[0])
+        return placed and not analysis.trip.date_assumed
 
     def measure(self, analysis: TripAnalysis) -> list[Candidate]:
         return super().measure(analysis) if self.measurable(analysis) else []

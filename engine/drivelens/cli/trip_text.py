@@ -24,5 +24,5 @@ def _event_line(trip: Row, event: Row) -> str:
     peak = "" if event["peak_g"] is None else f"{event['peak_g']:.2f} g"
     speed = "" if event["speed_kmh"] is None else f"at {event['speed_kmh']:.0f} km/h"
     speed += f" in a {event['limit_kmh']:.0f}" if event["limit_source"] not in (None, "cap") else ""
-    speed += f", {event['street']}" if event["street"] else ""
-    return f"  {moment:%H:%M:%S}  {event['kind']:<12}  {event['severity']:<8}  {peak:<6}  {speed}".rstrip()
+    place = ", ".join(filter(None, (speed, event["street"])))
+    return f"  {moment:%H:%M:%S}  {event['kind']:<12}  {event['severity']:<8}  {peak:<6}  {place}".rstrip()
