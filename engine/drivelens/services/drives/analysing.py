@@ -11,6 +11,7 @@ from drivelens.store.joining import SPARSE_S
 from drivelens.store.rows import TripRows, rows_of
 from drivelens.store.samples import sample_count
 
+TRIFLING_SAMPLES = 1000
 WORTH_WORKERS_S = 50 * 3600  # of driving: less is analysed before a worker has loaded its libraries
 
 
@@ -30,6 +31,11 @@ def analyze(trips: list[Trip], atlas: Atlas, progress: Progress = quietly, sprea
         done += len(rows)
         progress(done / count, f"Analysed {done:,} of {count:,} trips")
         yield from rows
+
+
+def is_trifling(trips: list[Trip]) -> bool:
+    """Whether they are so few and sparse that they are far quicker analysed along with other files' trips."""
+    return sum(map(sample_count, trips)) < TRIFLING_SAMPLES and not any(map(_dense_seconds, trips))
 
 
 def _analyze(trips: list[Trip], atlas: Atlas) -> list[TripRows]:

@@ -27,7 +27,7 @@ from drivelens.store.sample_folder import settle
 from drivelens.store.viewer import Viewer
 
 WORTH_WORKERS_BYTES = 20 * 2**20  # less is analysed here before a worker has loaded its libraries
-WORTH_WORKERS_FILES = 500  # the same, if they are tiny
+WORTH_WORKERS_FILES = 1000  # the same, if they are tiny
 TASKS_IN_FLIGHT = 1000  # keeps hundreds of workers busy, and bounds the results that wait for their turn
 FILES_TOGETHER = 500  # at most this many files, or pieces, wait for the rest of their drives before they are stored
 PIECES_TOGETHER = 20_000

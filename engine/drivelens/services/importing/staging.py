@@ -24,7 +24,7 @@ from drivelens.ingest.receipt import Receipt
 from drivelens.ingest.time.spellings import DAY_S
 from drivelens.recording import NO_FIXES, Recording, Trip
 from drivelens.roads.atlas import Atlas
-from drivelens.services.drives.analysing import analyze
+from drivelens.services.drives.analysing import analyze, is_trifling
 from drivelens.services.drives.entries import Piece
 from drivelens.store import samples
 from drivelens.store.atlas import stored_atlas
@@ -118,6 +118,8 @@ def stage_recordings(intake: Intake, recordings: Sequence[Recording], receipt: R
 
 def analyze_ahead(staged: StagedFile, atlas: Atlas) -> StagedFile:
     """In a worker, which cannot tell what the store holds. A clip from the middle of a drive waits for the rest."""
+    if is_trifling([piece.trip for piece in staged.pieces if piece.trip]):
+        return staged
     ready = {piece: piece.trip for piece in staged.pieces if piece.trip and piece.cut_ends < 2}
     rows = dict(zip(ready, analyze(list(ready.values()), atlas), strict=True))
     for piece in staged.pieces:
