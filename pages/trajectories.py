@@ -104,7 +104,7 @@ def _show_tabs(model: ModelFile, study: Study | None, key: str) -> None:
     key = f"tracks-{key}"
     tabs = {title: partial(show, study, key) for title, show in STUDY_TABS.items()} if study else {}
     tabs.setdefault("Results", partial(_show_without_tracks, model, key))
-    show_tabs(tabs | {"Classify new tracks": partial(show_answers, model, key)}, "track-tabs")
+    show_tabs(tabs | {"Classify new tracks": partial(show_answers, model, key)}, "tab", bind="query-params")
 
 
 def _show_without_tracks(model: ModelFile, key: str) -> None:

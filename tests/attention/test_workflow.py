@@ -46,6 +46,13 @@ def test_a_trained_model_labels_new_peoples_recordings(tmp_path, variant):
     assert workflow.model_name(model) == "fatigue"
 
 
+def test_a_column_that_repeats_the_label_in_figures_is_warned_of(tmp_path):
+    table = blink_table()
+    table["state"] = table["label"].map({"high": 0, "medium": 5, "low": 10})
+    (warning,) = workflow.train([written(table, tmp_path / "a.csv")], NO_OPTIONS, "paper").card.limits
+    assert "“state” never changes" in warning
+
+
 def test_labels_that_mean_nothing_score_no_better_than_chance(tmp_path):
     """Each recording has an offset of its own, which a split that mixed its rows would learn."""
     table = blink_table(12)

@@ -1,5 +1,6 @@
 """Models and Trajectories without a browser: a good result outlasts whatever is tried after it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,14 @@ def test_a_model_outlasts_failed_training_and_going_back_and_is_deleted_only_aft
     assert len(models.kept_models(MANAGER, "events")) == 1
 
 
+def test_the_limits_of_a_users_model_show_before_it_is_used():
+    shipped = shipped_model("events")
+    card = shipped.card.model_copy(update={"source": "yours", "limits": ["Only 1 trip had braking labelled"]})
+    models.keep_model(MANAGER, "events", replace(shipped, card=card))
+    (warning,) = screen("models").warning
+    assert "Only 1 trip had braking labelled" in warning.value
+
+
 @pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(b"cut")], ids=["missing", "cut"])
 @pytest.mark.parametrize("mend", ["Use this model", "Go back to the shipped model"])
 def test_a_model_in_use_that_is_lost_says_so_and_either_mend_works(home, harm, mend):
@@ -84,7 +93,7 @@ def test_a_study_outlasts_a_cancelled_one_and_classified_tracks_outlast_their_ta
     assert "Tracks by class" in words(app)
 
     def open_tab(name):
-        app.session_state["track-tabs"] = name
+        app.session_state["tab"] = name
         return words(app.run())
 
     open_tab("Classify new tracks")

@@ -6,9 +6,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from drivelens.destination import workflow
+from drivelens.learning.registry import shipped_model
 from drivelens.paths import BUNDLE
 from drivelens.services import LOCAL_MANAGER as MANAGER
-from drivelens.services import open_store
+from drivelens.services import models, open_store
 from drivelens.services.demo_fleet import load_sample_fleet
 from drivelens.services.destination_training import load_model_file
 from drivelens.simulate import TRACKER, cruise, lane_change, simulate, trip_table
@@ -71,6 +72,21 @@ def test_a_log_with_no_labels_and_no_sensors_can_be_tried(paper):
     box(app, "Drive").set_value(0).run()
     app.file_uploader[0].upload("trip.gpx", (BUNDLE / "sample_data" / "tracker_trip.gpx").read_bytes()).run()
     assert "Labels" not in chart(app)["layout"]["yaxis2"]["categoryarray"]
+
+
+def test_a_log_that_does_not_show_forward_says_so_under_its_file_name():
+    app = opened("papers", paper="events")
+    box(app, "Drive").set_value(0).run()
+    log = trip_table(simulate(cruise(kmh=50, seconds=90)).recording).filter(regex="^(time|acc)")
+    app.file_uploader[0].upload("shaky.csv", log.to_csv(index=False).encode()).run()
+    assert "does not show which way is forward" in words(app)
+    assert "shaky.csv" in box(app, "Trip").value
+
+
+def test_the_replay_says_when_it_is_not_the_shipped_model():
+    assert "your own model" not in words(opened("papers", paper="events"))
+    models.use_model(MANAGER, "events", models.keep_model(MANAGER, "events", shipped_model("events")))
+    assert "your own model" in words(opened("papers", paper="events"))
 
 
 def test_the_thesis_network_answers_on_an_empty_store_with_its_rates_in_percent():

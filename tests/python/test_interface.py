@@ -1,13 +1,18 @@
 """What docs/python.md promises."""
 
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import drivelens
-from drivelens.simulate import brake, cruise, simulate, trip_table
+from drivelens.learning.families import Model
+from drivelens.learning.labelled_trips import labelled_trips_of
+from drivelens.learning.registry import shipped_model
+from drivelens.maneuvers.evaluation import evaluations_of
+from drivelens.simulate import brake, cruise, random_drive, simulate, trip_table
 from drivelens.simulate.journeys import commutes
 
 SETTINGS = """
@@ -77,6 +82,15 @@ def test_a_report_prints_briefly(log):
     many = str(drivelens.analyze(commutes(2, 14))).splitlines()
     assert len(many) == 12
     assert "not measurable: braking" in many[1]
+
+
+def test_results_have_one_row_for_each_method_with_the_number_of_cases():
+    trips = labelled_trips_of(random_drive(0, 4).labelled_with_maneuvers())
+    evaluations = evaluations_of(trips, [list(trip.labels) for trip in trips], "yours", "")
+    shipped = shipped_model("maneuvers")
+    results = Model(replace(shipped, card=shipped.card.model_copy(update={"evaluations": evaluations}))).results
+    assert len(results) == 2 * len(evaluations)
+    assert (results["cases"] > 0).all()
 
 
 def test_a_saved_model_predicts_as_it_did(tmp_path):

@@ -20,11 +20,11 @@ from drivelens.trajectory.classifier import SCORES
 from drivelens.trajectory.extras import EXTRA_NAMES
 from drivelens.trajectory.features import PAPER_NAMES
 from drivelens.trajectory.fitting import FITS, trees_of_forest
-from drivelens.trajectory.folds import make_folds, usable
+from drivelens.trajectory.folds import NO_BETTER_THAN_CHANCE, make_folds, usable
 from drivelens.trajectory.study import Study, beats_chance
-from drivelens.trajectory.tracks import read_tracks, tracks_of
+from drivelens.trajectory.tracks import Tracks, read_tracks, tracks_of
 from drivelens.trajectory.training import train_classifier
-from tests.trajectory.tracks import fleet
+from tests.trajectory.tracks import along, fleet
 
 
 def saved(table, path):
@@ -41,6 +41,7 @@ def model_path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ships")
     report = run("train", saved(fleet(), folder / "ships.csv"), "--out", folder / "ships.model", "--variant", "average")
     assert "always the commonest class" in report
+    assert "Learned from 20 tracks: 10 ferry, 10 trawler.\n- It knows only these classes." in report
     return folder / "ships.model"
 
 
@@ -98,8 +99,9 @@ def test_a_stored_forest_votes_as_scikit_learn_does():
 
 def test_classes_that_move_alike_are_no_better_than_chance(model):
     tracks = tracks_of(fleet([("even", 100, 30), ("odd", 100, 30)]))
-    assert not beats_chance(train_classifier(tracks))
-    assert beats_chance(model)
+    lucky = train_classifier(tracks)
+    assert (beats_chance(lucky), beats_chance(model)) == (False, True)
+    assert [NO_BETTER_THAN_CHANCE in each.card.limits for each in (lucky, model)] == [True, False]
 
 
 def renamed(table, prefix):
@@ -109,6 +111,14 @@ def renamed(table, prefix):
 def test_how_long_a_class_was_recorded_does_not_give_it_away():
     brief, long = fleet([("brief", 100, 30)], 20, steps=40), fleet([("long", 100, 30)], 20, seed=1, steps=160)
     assert not beats_chance(train_classifier(tracks_of(pd.concat([brief, renamed(long, "x")]))))
+
+
+def test_a_track_that_is_logged_more_sparsely_keeps_its_class():
+    """Over longer steps, a weaving boat seems as slow as the other kind."""
+    kinds = [("fast", 100, 70), ("slow", 65, 70)]
+    model = train_classifier(tracks_of(fleet(kinds, steps=160)), "forest")
+    sparse = tracks_of(fleet(kinds, seed=1, steps=160).groupby("trajectory_id").nth(slice(None, None, 4)))
+    assert (classify(model, sparse)["label"] == sparse.about["label"]).mean() >= 0.85
 
 
 def test_a_shorter_track_is_trusted_less(model):
@@ -155,6 +165,21 @@ def test_a_track_that_is_uploaded_twice_or_again_in_part_is_learned_once():
     assert once.about["trajectory_id"].tolist() == table["trajectory_id"].unique().tolist()
     with pytest.raises(DriveLensError, match='"010" and "copy010" hold the same fixes, labelled "trawler" and "ferry"'):
         usable(tracks_of(pd.concat([table, again[0].assign(label="ferry")])))
+
+
+@pytest.mark.parametrize(("decimals", "hours"), [(4, 0), (5, 0), (6, 5.5), (5, -24)])
+def test_a_copy_is_known_with_rounded_positions_or_in_another_time_zone(decimals, hours):
+    table = fleet()
+    again = renamed(table, "copy").round({"latitude": decimals, "longitude": decimals})
+    again["time"] += pd.Timedelta(hours=hours)
+    assert len(usable(tracks_of(pd.concat([table, again])))) == 20
+
+
+def test_buses_on_one_route_and_timetable_are_no_copies():
+    rng = np.random.default_rng(0)
+    buses = [along(rng.uniform(0, 20, 300), interval_s=1) for _ in range(30)]
+    about = pd.DataFrame({"trajectory_id": map(str, range(30)), "label": "bus"})
+    assert len(usable(Tracks(buses, about))) == 30
 
 
 def test_no_vessel_is_in_both_training_and_test():

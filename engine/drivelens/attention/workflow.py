@@ -37,6 +37,7 @@ def train(
         method=describe(model),
         source="yours",
         data=f"{len(recordings):,} recordings, with the inputs {', '.join(columns)}.",
+        limits=_unchanging(recordings, columns),
         evaluations=[evaluation],
         importance=importance(model),
     )
@@ -101,6 +102,17 @@ def importance(model: LevelModel) -> dict[str, float]:
     reach = np.ptp(model.network.rules, axis=1).max(axis=1)
     names = [f"{column.replace('_', ' ')}, {statistic}" for column, statistic in model.inputs]
     return dict(zip(names, reach.tolist(), strict=True))
+
+
+def _unchanging(recordings: Sequence[Recording], columns: Sequence[str]) -> list[str]:
+    """A warning for each input that may be a recording's number or its label in figures, and no measure."""
+    changes = np.any([np.fmax.reduce(each.values) > np.fmin.reduce(each.values) for each in recordings], axis=0)
+    return [
+        f"The input “{column}” never changes within a recording. If it only numbers the recordings or repeats their "
+        "labels, these figures may be too good: remove that column and train again."
+        for column, changing in zip(columns, changes, strict=True)
+        if not changing
+    ]
 
 
 def _read(paths: Sequence[Path], reading: ReadOptions) -> tuple[list[Recording], list[str]]:

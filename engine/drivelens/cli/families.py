@@ -29,12 +29,12 @@ def _commands_of(family: str, summary: str) -> typer.Typer:
         variant: Variant = None,
     ) -> None:
         """Train a model, and show how it does on data that it did not learn from."""
-        from drivelens.cli.model_text import show_evaluations
+        from drivelens.cli.model_text import show_card
 
         with progress_bar() as progress:
             model = workflow_of(family, variant).train(files, reading, variant, progress)
         model.save(out)
-        show_evaluations(model.card.evaluations)
+        show_card(model.card)
 
     @commands.command()
     @with_reading_options

@@ -7,11 +7,17 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from drivelens.cli.terminal import printable
-from drivelens.learning.cards import Comparison, Evaluation
+from drivelens.learning.cards import Card, Comparison, Evaluation
 
 
 def show_json(results: Sequence[BaseModel]) -> None:
     print(to_json([result.model_dump() for result in results], inf_nan_mode="null").decode())
+
+
+def show_card(card: Card) -> None:
+    """Its limits come last, where they are still in view when the command ends."""
+    show_evaluations(card.evaluations)
+    print(*map(printable, [f"Learned from {card.data}", *(f"- {limit}" for limit in card.limits)]), sep="\n")
 
 
 def show_evaluations(evaluations: Sequence[Evaluation]) -> None:

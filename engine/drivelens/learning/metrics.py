@@ -76,7 +76,10 @@ class Confusion(BaseModel):
         return 2 * self.hits / max(self.true + self.found, 1)
 
     def overall(self, per_event: bool) -> dict[str, float]:
-        return {"f1": self.event_f1} if per_event else {"accuracy": self.accuracy, "kappa": self.kappa}
+        """The figures for all classes together, and the number of true cases that they rest on."""
+        if per_event:
+            return {"cases": self.true, "f1": self.event_f1}
+        return {"cases": int(np.sum(self.counts)), "accuracy": self.accuracy, "kappa": self.kappa}
 
     def per_class(self) -> pd.DataFrame:
         """Precision, recall, F1 and the number of true examples. A share of nothing is NaN."""

@@ -54,7 +54,7 @@ def evaluations_of(trips: Sequence[LabelledTrip], found: Found, source: Source, 
     evaluations = [per_event(trips, found, ruled, "Whole maneuvers", source, split)]
     for title, times in moments.items():
         model, baseline = (at_moments(trips, spans, times, classes_in(trips)) for spans in (found, ruled))
-        rates = {"Model": recognition_rate(model), "Fixed rules": recognition_rate(baseline)}
+        rates = {"Model": recognition_rate(model), BASELINE: recognition_rate(baseline)}
         evaluations.append(
             Evaluation(
                 title=title,

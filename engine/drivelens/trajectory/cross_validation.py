@@ -9,7 +9,7 @@ from drivelens.arrays import Floats, Ints
 from drivelens.errors import DriveLensError
 from drivelens.progress import Progress
 from drivelens.trajectory.classifier import SCORES, Arrays, rank_knots, ranked, strangeness
-from drivelens.trajectory.features import extract_features
+from drivelens.trajectory.features import extract_features, logging_intervals
 from drivelens.trajectory.fitting import FITS, even_sample
 from drivelens.trajectory.folds import Folds
 from drivelens.trajectory.pieces import Pieces, cut_pieces, length_in_steps
@@ -18,7 +18,8 @@ from drivelens.trajectory.tracks import Tracks
 FEWEST_STEPS = 8.0  # fewer show too little of how something moves
 FULL_PIECES, SHORT_PIECES = 3, 2  # from one track, at one length: a long track must not outweigh the others
 HALVINGS_LEARNED = 2  # still shorter pieces are too noisy to learn from, and serve only to calibrate
-MAX_SHORTENED_TRACKS = 500  # bounds the time that short pieces add
+SPARSER = (2, 4)  # times the interval: learned too, or any sparse track would get the class that is logged sparsely
+MAX_SHORTENED_TRACKS = 500  # bounds the time that short and sparse pieces add
 
 
 @dataclass(frozen=True)
@@ -59,16 +60,19 @@ def make_lessons(tracks: Tracks, labels: Ints, interval_s: float) -> Lessons:
     """A full piece is as long as the usual track of the class that was recorded most briefly."""
     lengths = np.array([length_in_steps(track, interval_s) for track in tracks.fixes])
     steps = max(min(float(np.median(lengths[labels == label])) for label in np.unique(labels)), FEWEST_STEPS)
+    logged_s = logging_intervals(tracks.fixes)
 
-    def sample(rows: Ints, steps: float, at_most: int) -> Sample:
-        pieces = cut_pieces([tracks.fixes[row] for row in rows], interval_s, steps, at_most)
+    def sample(rows: Ints, steps: float, at_most: int, sparser: int = 0) -> Sample:
+        strides = np.maximum(sparser * interval_s // logged_s, 1).astype(int)
+        pieces = cut_pieces([tracks.fixes[row][:: strides[row]] for row in rows], interval_s, steps, at_most)
         return Sample(steps, extract_features(pieces.fixes, interval_s).to_numpy(), rows[pieces.track])
 
     covering, few = cut_pieces(tracks.fixes, interval_s, steps), even_sample(labels, MAX_SHORTENED_TRACKS)
     whole = Sample(steps, extract_features(covering.fixes, interval_s).to_numpy(), covering.track)
     halved = takewhile(lambda each: each >= FEWEST_STEPS, (steps / 2**times for times in count(1)))
     short = [sample(few, each, SHORT_PIECES) for each in halved]
-    parts = [sample(np.arange(len(tracks)), steps, FULL_PIECES), *short[:HALVINGS_LEARNED]]
+    sparse = [sample(few, steps, SHORT_PIECES, times) for times in SPARSER if steps / times >= FEWEST_STEPS]
+    parts = [sample(np.arange(len(tracks)), steps, FULL_PIECES), *short[:HALVINGS_LEARNED], *sparse]
     learned = Sample(steps, np.vstack([each.features for each in parts]), np.hstack([each.track for each in parts]))
     return Lessons(steps, covering, whole, short, learned)
 

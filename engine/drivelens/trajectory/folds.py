@@ -1,6 +1,7 @@
 """Labelled tracks, checked and split for cross-validation, and the figures that a cross-validation gives."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,16 @@ FOLDS = 5
 MIN_TRACKS = 5  # of each class: one for every fold
 MAX_CLASSES = 50
 CHANCE_ABOVE = 0.01  # stricter than the usual 0.05, because a dozen results are shown side by side
+COPY_DECIMALS = (9, 4)  # of a degree: an exact copy, then one that another export has rounded to as much as 11 m
+ZONE_STEP_S = 900  # time zones differ by whole quarters of an hour
 
 ACCURACY, SPREAD, LUCK = "Accuracy (%)", "Spread over folds (points)", "p against the baseline"
 BASELINE = "Always the commonest class"
 PAPERS_TABLE, CLASSIFIERS, BY_LENGTH = "The paper's table", "Classifiers", "By length"  # the comparisons' titles
+NO_BETTER_THAN_CHANCE = (
+    "This model did no better than chance, so do not rely on it. Always answering the commonest class could do as "
+    "well. More tracks or more frequent fixes may help, unless these classes simply move alike."
+)
 KERNELS = ("linear", "RBF")
 
 
@@ -56,24 +63,29 @@ def usable(tracks: Tracks) -> Tracks:
         raise DriveLensError("No track has a label: add a label column that gives each track's class.")
     if not (labelled & tracks.long_enough).any():
         raise DriveLensError(f"No labelled track has {MIN_FIXES} fixes: a track's rows must share one trajectory_id.")
-    return _without_copies(tracks[labelled & tracks.long_enough])
+    return reduce(_without_copies, COPY_DECIMALS, tracks[labelled & tracks.long_enough])
 
 
-def _without_copies(tracks: Tracks) -> Tracks:
-    """Leaves out a track that shares most of its moves with a longer one, or it would be tested on itself."""
+def _without_copies(tracks: Tracks, decimals: int) -> Tracks:
+    """Leaves out a track that shares most of its moves with a longer one, or it would be tested on itself.
+
+    Positions are compared to so many decimals, and the copy's clock may be in another time zone or on another day.
+    """
     sizes = np.array([len(track) for track in tracks.fixes])
-    fixes = pd.DataFrame(np.hstack([[each.time, each.latitude, each.longitude] for each in tracks.fixes]).T)
+    time, *place = np.hstack([[each.time, each.latitude, each.longitude] for each in tracks.fixes])
+    time, fixes = np.floor(time), pd.DataFrame(np.round(place, decimals).T)
     track = np.arange(len(tracks)).repeat(sizes)
-    moved = fixes[[1, 2]].diff().ne(0).any(axis=1).to_numpy() & (np.diff(track, prepend=-1) == 0)
-    moves = pd.DataFrame({"track": track, "fix": pd.util.hash_pandas_object(fixes, index=False)})[moved]
+    moved = fixes.diff().ne(0).any(axis=1).to_numpy() & (np.diff(track, prepend=-1) == 0)
+    fix = pd.util.hash_pandas_object(fixes.assign(clock=time % ZONE_STEP_S), index=False)
+    moves = pd.DataFrame({"track": track, "time": time, "fix": fix})[moved]
     moves = moves.iloc[np.argsort(-sizes[moves["track"]], kind="stable")]
-    moves["original"] = moves.groupby("fix")["track"].transform("first")
-    repeats = moves[moves["track"] != moves["original"]].groupby("track")["original"]
-    shares = repeats.size() / moves["track"].value_counts()
-    copies = shares.index[shares > 0.5].to_numpy()
-    for copy in copies:
-        _refuse_two_labels(tracks.about.iloc[[repeats.get_group(copy).mode()[0], copy]])
-    return tracks[~np.isin(np.arange(len(tracks)), copies)]
+    first = moves.groupby("fix")[["track", "time"]].transform("first")
+    moves = moves.assign(original=first["track"], later_s=moves["time"] - first["time"])
+    shared = moves[moves["track"] != moves["original"]].groupby(["track", "original", "later_s"], as_index=False).size()
+    copies = shared[2 * shared["size"] > np.bincount(moves["track"])[shared["track"]]]
+    for original, copy in zip(copies["original"], copies["track"], strict=True):
+        _refuse_two_labels(tracks.about.iloc[[original, copy]])
+    return tracks[~np.isin(np.arange(len(tracks)), copies["track"])]
 
 
 def _refuse_two_labels(pair: pd.DataFrame) -> None:

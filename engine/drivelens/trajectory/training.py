@@ -14,7 +14,18 @@ from drivelens.trajectory.answers import in_words
 from drivelens.trajectory.classifier import Scope, TrackClassifier, averaged, softened
 from drivelens.trajectory.cross_validation import FEWEST_STEPS, HeldOut, Lessons, cross_validate, make_lessons
 from drivelens.trajectory.features import ALL_NAMES, LENGTH_NAMES, common_interval, extract_features, logging_intervals
-from drivelens.trajectory.folds import ACCURACY, BASELINE, BY_LENGTH, CLASSIFIERS, Folds, make_folds, usable
+from drivelens.trajectory.folds import (
+    ACCURACY,
+    BASELINE,
+    BY_LENGTH,
+    CHANCE_ABOVE,
+    CLASSIFIERS,
+    LUCK,
+    NO_BETTER_THAN_CHANCE,
+    Folds,
+    make_folds,
+    usable,
+)
 from drivelens.trajectory.papers_table import papers_table
 from drivelens.trajectory.preprocessing import GAP_INTERVALS
 from drivelens.trajectory.tracks import MIN_FIXES, Tracks
@@ -69,6 +80,7 @@ def train_classifier(
         source=source,
         data=_describe(folds, left_out=len(given) - len(tracks)),
         limits=[
+            *[NO_BETTER_THAN_CHANCE] * (folds.figures(answers)[LUCK] > CHANCE_ABOVE),
             "It knows only these classes. A track of another kind gets one of them, unless it moves very differently.",
             f"It gives no answer for a track that lasts less than {in_words(scope.fewest_steps * interval_s)}, "
             f"or whose fixes are more than {in_words(sparsest_s)} apart.",

@@ -16,6 +16,8 @@ Titled = TypeVar("Titled", Evaluation, Comparison)
 
 def show_card(card: Card, key: str) -> None:
     st.markdown(f"**{plain(card.title)}** &nbsp; based on {SOURCES[card.source]}")
+    if card.source == "yours" and card.limits:  # a user decides on these, so they cannot wait behind a tab
+        st.warning(_limits(card), icon=":material/warning:")
     sections: dict[str, tuple[object, Callable[[], None]]] = {
         "Results": (card.evaluations, lambda: show_evaluations(card.evaluations, key)),
         "Comparisons": (card.comparisons, lambda: show_comparisons(card.comparisons, key)),
@@ -47,11 +49,15 @@ def _choose(what: str, choices: Sequence[Titled], key: str) -> tuple[int, Titled
     return index, choices[index]
 
 
+def _limits(card: Card) -> str:
+    return "**Limits**\n" + "".join(f"\n- {plain(limit)}" for limit in card.limits)
+
+
 def _show_origin(card: Card) -> None:
     st.markdown(f"**Method.** {plain(card.method)}")
     st.markdown(f"**Data.** {plain(card.data)}")
     if card.limits:
-        st.markdown("**Limits**\n" + "".join(f"\n- {plain(limit)}" for limit in card.limits))
+        st.markdown(_limits(card))
     if card.rebuild:
         st.markdown("**To train it again**")
         st.code(card.rebuild, language=None)

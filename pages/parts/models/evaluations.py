@@ -88,7 +88,7 @@ def percent(share: float) -> str:
 
 
 def _sentence(text: str) -> str:
-    return plain(text.removesuffix(".") + ".")
+    return plain(text[:1].upper() + text[1:].removesuffix(".") + ".")
 
 
 def headlines(confusion: Confusion, baseline: Confusion | None, per_event: bool = False) -> list[Figure]:

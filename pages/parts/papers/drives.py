@@ -34,8 +34,7 @@ def choose_drive(family: Family) -> LabelledTrip | None:
     if (files := upload_tables("Trip logs", f"papers-{family}-files", read_dense_trips, hint)) is None:
         return None
     trips = _uploaded(tuple(files.paths), repr(files.reading), files.reading)
-    titles = [f"Trip {number}, {duration(np.ptp(trip.motion.time))}" for number, trip in enumerate(trips, 1)]
-    return trips[st.selectbox("Trip", range(len(trips)), format_func=titles.__getitem__, width=260)]
+    return trips[st.selectbox("Trip", list(trips), width=420)]
 
 
 @st.cache_resource(show_spinner=False)
@@ -46,8 +45,11 @@ def _simulated(family: Family, seed: int) -> LabelledTrip:
 
 # Each upload lies in a folder of its own, so no other visitor can ask for its trips.
 @st.cache_resource(max_entries=2, ttl=600, show_spinner="Working out how the vehicle moved")
-def _uploaded(paths: tuple[Path, ...], answers: str, _reading: ReadOptions) -> list[LabelledTrip]:
-    return [trip for path in paths for trip in read_dense_trips(path, _reading)]
+def _uploaded(paths: tuple[Path, ...], answers: str, _reading: ReadOptions) -> dict[str, LabelledTrip]:
+    trips = [(path.name, trip) for path in paths for trip in read_dense_trips(path, _reading)]
+    return {
+        f"{number}. {name}, {duration(np.ptp(trip.motion.time))}": trip for number, (name, trip) in enumerate(trips, 1)
+    }
 
 
 def forces_over_spans(motion: Motion, rows: Mapping[str, Sequence[Span]]) -> dict[str, Any]:

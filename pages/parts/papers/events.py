@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from drivelens.analysis import EVENT_LABELS, LOWEST_THRESHOLD_G, Candidate
+from drivelens.analysis import EVENT_LABELS, LOWEST_THRESHOLD_G, Candidate, Motion
 from drivelens.arrays import Floats
 from drivelens.events.candidates import find_candidates
 from drivelens.events.detect import event_model
 from drivelens.events.filtering import filtered_spans
 from drivelens.learning.metrics import Confusion
-from drivelens.learning.registry import active_model
+from drivelens.learning.registry import active_model, is_shipped
 from drivelens.spans import Span, spans_of
 from pages.parts.charts import show_chart
 from pages.parts.layout import Figure, figures
@@ -30,6 +30,8 @@ MAX_FRAMES = 600
 def show_events() -> None:
     if (trip := choose_drive("events")) is None:
         return
+    if not is_shipped("events"):
+        st.info("These are the answers of your own model, which is in use. The Models page can bring back ours.")
     motion, model = trip.motion, event_model(active_model("events"))
     labels = [span for span in trip.labels if span.kind in EVENT_LABELS[1:]]
     votes = model.probabilities(motion, np.arange(len(motion.time)))
@@ -44,7 +46,7 @@ def show_events() -> None:
     caption = "The model makes a first guess every tenth of a second. Only guesses that last become events."
     with st.card("Predictions against labels" if labels else "Predictions", caption=caption):
         show_chart(_with_replay(figure, motion.time), f"papers-replay-{motion.time[-1]}", 440)
-    _show_rejected(rejected, len(pushes), labels)
+    _show_rejected(rejected, _verdict(motion, len(pushes), len(rejected)), labels)
 
 
 def _show_tally(time: Floats, labels: Sequence[Span], found: Sequence[Span]) -> None:
@@ -93,12 +95,19 @@ def _with_replay(figure: dict[str, Any], time: Floats) -> dict[str, Any]:
     return figure | {"frames": frames, "layout": figure["layout"] | {"updatemenus": [menu], "margin": margin}}
 
 
-def _show_rejected(rejected: Sequence[Candidate], pushes: int, labels: Sequence[Span]) -> None:
-    caption = f"This drive has {counted(pushes, 'peak')} over {LOWEST_THRESHOLD_G} g. The model " + (
-        f"took {len(rejected):,} of those for a bump or a sensor error, so no score would count them."
+def _verdict(motion: Motion, pushes: int, rejected: int) -> str:
+    if not pushes and np.isnan(motion.accel_forward).all():
+        return "This log does not show which way is forward, so a score would count none of its peaks."
+    if not pushes:
+        return f"This drive has no peak over {LOWEST_THRESHOLD_G} g, so there was nothing to reject."
+    return f"This drive has {counted(pushes, 'peak')} over {LOWEST_THRESHOLD_G} g. The model " + (
+        f"took {rejected:,} of those for a bump or a sensor error, so no score would count them."
         if rejected
         else "took all of those for real driving."
     )
+
+
+def _show_rejected(rejected: Sequence[Candidate], caption: str, labels: Sequence[Span]) -> None:
     with st.card("What the model rejected"):
         st.caption(caption)
         if not rejected:

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from drivelens.trajectory.folds import NO_BETTER_THAN_CHANCE
 from drivelens.trajectory.study import Study, beats_chance
 from pages.parts.layout import figures
 from pages.parts.links import link_to
@@ -16,11 +17,7 @@ def show_results(study: Study, key: str) -> None:
     evaluation = card.evaluations[-1]
     st.caption(f"{SOURCES[card.source]} {plain(card.data)} {plain(card.method)} Tested by {plain(evaluation.split)}.")
     if not beats_chance(study.model):
-        st.warning(
-            "**No better than chance.** Always answering the commonest class could do as well, so do not rely on this "
-            "model. More tracks or more frequent fixes may help, unless these classes simply move alike.",
-            icon=":material/casino:",
-        )
+        st.warning(NO_BETTER_THAN_CHANCE, icon=":material/casino:")
     if card.source == "simulated":
         link_to("papers", "Real tracks are harder: see how this method does on them")
     figures(*headlines(confusion, evaluation.baseline_confusion))
