@@ -59,6 +59,10 @@ class Confusion(BaseModel):
         return next(words for words, highest in KAPPA_BANDS.items() if round(self.kappa, 9) <= highest)
 
     @property
+    def cases(self) -> int:
+        return int(np.sum(self.counts))
+
+    @property
     def hits(self) -> int:
         """Right answers. This, `found`, `true` and `event_f1` leave out the first class, which is "nothing there"."""
         return int(np.diag(self.counts)[1:].sum())
@@ -79,7 +83,7 @@ class Confusion(BaseModel):
         """The figures for all classes together, and the number of true cases that they rest on."""
         if per_event:
             return {"cases": self.true, "f1": self.event_f1}
-        return {"cases": int(np.sum(self.counts)), "accuracy": self.accuracy, "kappa": self.kappa}
+        return {"cases": self.cases, "accuracy": self.accuracy, "kappa": self.kappa}
 
     def per_class(self) -> pd.DataFrame:
         """Precision, recall, F1 and the number of true examples. A share of nothing is NaN."""

@@ -8,7 +8,7 @@ from drivelens.maneuvers.evaluation import RECOGNITION_RATE
 
 # No shipped model learned from these data sets, so no card holds the figures. A test holds them to docs/methods/.
 CABS_KM = {"thesis": "3.43", "route": "1.19", "stay": "2.22"}
-ANIMALS_PERCENT = {"default": "95.0", "commonest": "37.6"}
+ANIMALS_PERCENT = {"default": "94.1", "commonest": "37.6"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,9 @@ def papers() -> dict[str, Paper]:
     assert turns
     events_baseline = _beside_baseline("events", "Real drives")[1]
     fatigue, regression = _beside_baseline("fatigue", "Unseen people")
-    cut_out = _evaluation("maneuvers", "Simulated, all sensors: the middle").figures["Model"][RECOGNITION_RATE]
+    cut_out = _evaluation("maneuvers", "Simulated, all sensors: the middle")
+    named, by_rules = (figures[RECOGNITION_RATE] for figures in cut_out.figures.values())
+    assert cut_out.confusion
     return {
         "events": Paper(
             "Harsh events",
@@ -37,8 +39,9 @@ def papers() -> dict[str, Paper]:
             "Boosted trees label each sensor sample as normal, acceleration, braking or a turn, from the samples "
             "before and after it. A label counts as an event only once it has repeated several times in a row.",
             "Of the samples that it called acceleration, 74% were right. For braking that was 49%, and for turns 18%.",
-            f"On real drives it finds {events.hits} of {events.true} events, and {events.found - events.hits} false "
-            f"ones. That is an F1 score of {events.event_f1:.2f}, and a threshold alone gets {events_baseline:.2f}.",
+            f"On seven gentle real drives it finds {events.hits} of the {events.true} events over 0.15 g, and "
+            f"{events.found - events.hits} false ones. That is an F1 score of {events.event_f1:.2f}, and a threshold "
+            f"alone gets {events_baseline:.2f}.",
         ),
         "maneuvers": Paper(
             "Maneuvers",
@@ -47,9 +50,9 @@ def papers() -> dict[str, Paper]:
             "An autoencoder learns to restore ten seconds of sensor readings from a copy with holes in it. "
             "A small convolutional network reads its compressed form and names one of nine maneuvers.",
             "It named 93.7% of maneuvers rightly. They were driven on empty roads and cut out beforehand.",
-            f"Our own network names {cut_out:.1%} of simulated maneuvers rightly. On real drives we use rules for "
-            f"starts, stops and turns. They find {turns.hits} of {turns.true}, and {turns.found - turns.hits} "
-            "false ones.",
+            f"We use rules for starts, stops and turns, and a network for lane changes. They name {named:.1%} of "
+            f"{cut_out.confusion.cases:,} simulated maneuvers rightly, and rules alone {by_rules:.1%}. On seven real "
+            f"drives the rules find {turns.hits} of {turns.true}, and {turns.found - turns.hits} false ones.",
         ),
         "destination": Paper(
             "Destinations",
@@ -58,8 +61,9 @@ def papers() -> dict[str, Paper]:
             "An LSTM reads where and when a driver's last five trips began, and gives each known place a probability. "
             "The prediction is the mean of the places, weighted by those probabilities.",
             "A mean miss of 1.72 km from the origin alone, on private data from Barcelona.",
-            f"On real San Francisco taxis its network misses by {CABS_KM['thesis']} km. Ours reads the route, and from "
-            f"half way misses by {CABS_KM['route']} km, against {CABS_KM['stay']} km for staying put.",
+            f"On 4,000 real taxi trips, the paper's network misses by {CABS_KM['thesis']} km from the origin. Ours "
+            f"also reads the route, and from half way misses by {CABS_KM['route']} km. Guessing that the taxi stops "
+            f"there misses by {CABS_KM['stay']} km.",
         ),
         "trajectory": Paper(
             "Trajectories",
@@ -68,8 +72,8 @@ def papers() -> dict[str, Paper]:
             "A track is summed up by statistics of its speed, acceleration, sinuosity, direction and turning. "
             "A support vector machine tells kinds of moving object apart by those, without knowing where they were.",
             "80% of animals, 100% of vessels and 71.4% of hurricanes right, each on one split.",
-            f"{ANIMALS_PERCENT['default']}% of 101 real animal tracks right by cross-validation, where the "
-            f"commonest class gets {ANIMALS_PERCENT['commonest']}%. Hurricanes are no better than chance.",
+            f"It gets {ANIMALS_PERCENT['default']}% of 101 real animal tracks right, and always naming the commonest "
+            f"animal gets {ANIMALS_PERCENT['commonest']}%. On 148 hurricanes it is no better than chance.",
         ),
         "attention": Paper(
             "Attention",
