@@ -40,4 +40,4 @@ def show() -> None:
         return
     model = open_model(stored.file)
     show_source(model)
-    show_tabs({name: partial(show, model) for name, show in TABS.items()}, "destination-tabs")
+    show_tabs({name: partial(show, model) for name, show in TABS.items()}, "tab", bind="query-params")

@@ -57,7 +57,7 @@ def test_the_card_is_measured_on_held_out_trips_beside_a_baseline(model):
 def test_the_card_opens_on_what_scores_will_hold(model):
     by_default, by_best, labelling, _ = (one.confusion.per_class().recall["braking"] for one in model.card.evaluations)
     assert (by_default, by_best, labelling) == (0, 1, 1)
-    assert any("only 0 of 12 labelled events" in limit for limit in model.card.limits)
+    assert any("0 of your 12 labelled events" in limit for limit in model.card.limits)
 
 
 def test_the_card_warns_of_a_class_that_too_few_trips_hold(files, tmp_path):

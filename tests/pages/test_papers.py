@@ -125,3 +125,11 @@ def test_a_destination_model_from_a_file_can_be_tried_on_stored_and_uploaded_tri
     app = screen("destinations")
     assert box(app, "Driver").options == ["Van 7"]
     assert "far from every place that it knows" in words(app)
+
+
+def test_a_destination_model_says_when_it_was_tested_on_too_few_trips(tmp_path):
+    commutes(1, 14).to_csv(tmp_path / "few.csv", index=False)
+    model = workflow.train([tmp_path / "few.csv"])
+    assert "tested on only" in model.card.limits[0]
+    load_model_file(open_store(), MANAGER, "my.model", model.to_bytes())
+    assert "tested on only" in opened("destinations", tab="Accuracy").warning[0].value

@@ -13,6 +13,7 @@ from drivelens.destination.predictor import Predictor
 from drivelens.destination.space import all_distances, length
 from drivelens.destination.tracks import Tracks
 from drivelens.learning.cards import Evaluation, Source
+from drivelens.wording import counted
 
 Guesser = Callable[[Tracks], Guesses]
 
@@ -22,6 +23,7 @@ FREQUENT = "Most frequent place"
 OWN_FREQUENT = "Driver's most frequent place"
 BASELINES = (STAY, FREQUENT, OWN_FREQUENT)
 PROBABILITY_EDGES = (0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
+ENOUGH_TEST_TRIPS = 20  # with fewer, one trip moves a share by more than 5 points
 
 
 class Score(BaseModel):
@@ -58,6 +60,15 @@ class Report(BaseModel):
     test_trips: int
     scores: dict[str, dict[int, Score]]  # by title, then by percent seen
     calibration: list[Band]  # of the chosen method
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.test_trips >= ENOUGH_TEST_TRIPS:
+            return []
+        return [
+            f"It was tested on only {counted(self.test_trips, 'trip')}, so its figures may be far off. "
+            "Train it on more trips to get figures that you can rely on."
+        ]
 
     def evaluations(self, source: Source) -> list[Evaluation]:
         shares = sorted(self.scores[self.chosen], key=lambda percent: percent != 50)  # half way first

@@ -114,7 +114,7 @@ def train_model(
         method=METHODS[predictor.method].description,
         source=source,
         data=_description(trips, predictor.known),
-        limits=LIMITS,
+        limits=report.warnings + LIMITS,
         evaluations=report.evaluations(source),
         losses=losses_of(trials),
     )

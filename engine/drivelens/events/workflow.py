@@ -96,8 +96,8 @@ def _missed_in_scores(in_scores: Evaluation) -> Iterator[str]:
     found, labelled = in_scores.confusion.hits, in_scores.confusion.true
     if 2 * found < labelled:
         yield (
-            f"At the default thresholds, scores would hold only {found:,} of {labelled:,} labelled events. A model "
-            "only confirms what passes a threshold, and only in logs that show which way is forward."
+            f"At the default thresholds, scores would count {found:,} of your {labelled:,} labelled events. "
+            "A model can only confirm a peak that passes a threshold, in a log that shows which way is forward."
         )
 
 

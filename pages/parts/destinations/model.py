@@ -57,6 +57,8 @@ def show_accuracy(model: DestinationModel) -> None:
     score, stay, frequent = (report.scores[title][percent] for title in (report.chosen, STAY, FREQUENT))
     when = "half way through" if percent else "at the start of"
     st.markdown(f"Tested **{when} the latest {counted(report.test_trips, 'trip')}**, before it had learned from them.")
+    for warning in report.warnings:
+        st.warning(warning, icon=":material/warning:")
     share = "The share of trips that ended at {}. Always naming the busiest {} gets {:.0%}.".format
     figures(
         Figure("First guess right", f"{score.top_1:.0%}", share("the likeliest place", "place", frequent.top_1)),
