@@ -21,7 +21,6 @@ from pages.parts.links import link_to
 from pages.parts.text import counted, listed, plain
 from pages.parts.uploads import zone_names
 
-NO_TRIP = "The file was read, but holds no drive. Either the device hardly moved, or it had no GPS or motion sensors."
 IN_PART = "only part of the file could be read"
 
 
@@ -52,12 +51,18 @@ def show_imported(upload: Upload, imported: Imported, expanded: bool, linked: bo
     label += f" · :orange[{IN_PART}]" * imported.receipt.incomplete
     with st.expander(label, expanded or worrying, icon=f":material/{icon}:"):
         if not (trips or imported.known_trips or imported.left_out_trips or imported.expired_trips):
-            st.markdown(NO_TRIP)
+            st.markdown(_why_no_trip(imported.receipt))
         show_receipt(imported.receipt, imported.import_id)
         with st.container(horizontal=True, vertical_alignment="center"):
             if linked and len(trips) == 1:
                 link_to("trips", "Open the trip", trip=trips[0])
             offer_reading_again(upload)
+
+
+def _why_no_trip(receipt: Receipt) -> str:
+    if {"GPS", "accelerometer"} & receipt.sample_rate_hz.keys():
+        return "The file was read, but holds no drive: the device hardly moved, or the recording is too short."
+    return "The file was read, but a trip needs GPS positions or accelerometer readings, and it has none to use."
 
 
 def offer_reading_again(upload: Upload) -> None:
@@ -109,6 +114,8 @@ def show_receipt(receipt: Receipt, import_id: int | None) -> None:
         "Readings": [_sentence(f"{sensor}: {_rate(hz)}") for sensor, hz in receipt.sample_rate_hz.items()],
         "Rows left out": [_sentence(f"{reason}: {rows:,}") for reason, rows in receipt.dropped.items() if rows],
     }
+    if not receipt.units:
+        del facts["Units"]
     with st.grid(len(facts), min_column_width=140):
         for title, lines in facts.items():
             st.markdown("  \n".join([f":gray[:small[{title}]]", *map(plain, lines or ["None"])]))

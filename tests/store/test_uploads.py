@@ -197,6 +197,15 @@ def test_the_receipt_of_a_file_with_no_date_invents_no_time_of_day(lone_page):
     assert not re.search(r"\d:\d\d", first_trip)
 
 
+def test_a_file_with_no_trip_is_told_which_of_the_two_causes_it_has(lone_page):
+    parked = ["time,latitude,longitude", *(f"{1_750_000_000 + second},50,4" for second in range(200))]
+    turning = ["time,gyro_x,gyro_y,gyro_z", *(f"{tenth / 10},0,0,{tenth % 7 / 100}" for tenth in range(200))]
+    upload(lone_page, ("parked.csv", "\n".join(parked).encode()), ("turning.csv", "\n".join(turning).encode()))
+    still, unusable = (each.value for each in page().markdown if "The file was read" in each.value)
+    assert "hardly moved" in still
+    assert "needs GPS positions or accelerometer readings" in unusable
+
+
 def test_waiting_files_outlast_a_new_batch_and_clear_brings_nothing_back(lone_page):
     upload(lone_page, NO_LOG, local_log(14))
     upload(lone_page, local_log(15), local_log(16))

@@ -37,7 +37,7 @@ def assumed_day_s(reading: Reading) -> int:
     reading.receipt.date_assumed = True
     day = reading.options.date or datetime.now(UTC).astimezone().date()
     if not reading.options.date:
-        reading.note(f"The file has no date, so it was put on {day}. To change that, read it again with its date.")
+        reading.note(f"The file has no date, so {day} is used. To change that, read it again with its date.")
     return DAY_S * day_number(day)
 
 
@@ -53,7 +53,7 @@ def to_utc(times: Times, track: Track, reading: Reading) -> Floats:
     """Seconds since 1970. Times that count from the start of the log stay as they are."""
     seconds = times.seconds
     if times.basis == "start":
-        reading.receipt.time_zone = "none: times count from the start"
+        reading.receipt.time_zone = "not needed, as times count from the start"
         return seconds
     if times.basis == "utc":
         reading.receipt.time_zone = "UTC" if times.unit or times.offset_s == 0 else "as written in the file"
