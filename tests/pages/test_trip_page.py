@@ -1,14 +1,20 @@
 """One trip's page, without a browser."""
 
 import json
+import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
+from drivelens.paths import BUNDLE
 from drivelens.recording import NO_FIXES
 from drivelens.services import LOCAL_MANAGER, open_store
+from drivelens.services.importing.one_file import import_file
 from drivelens.services.reviews import confirm_event, judge_trip
 from drivelens.simulate import TRACKER
+from drivelens.store.trips import load_trip
 from pages.parts.trips.open_trip import motion_of, open_trip
 from tests.browser.drives import store_trip, with_a_harsh_brake
+from tests.ingest.drives import save, tracker_table
 from tests.scoring.screens import Screen
 
 
@@ -73,3 +79,68 @@ def test_a_review_does_not_make_a_trip_be_read_or_its_motion_be_estimated_again(
     assert open_trip(trip).trip.accel is stored.trip.accel
     assert motion_of(open_trip(trip)) is motion
     assert motion_of(open_trip(store_trip(with_a_harsh_brake(day=2), "Driver B"))) is not motion
+
+
+def imported(path):
+    outcome = import_file(open_store(), LOCAL_MANAGER, path)
+    return (*outcome.new_trips, *outcome.extended_trips)[0]
+
+
+def drive_in_oslo(folder, rows=slice(None)):
+    return save(tracker_table(datetime(2025, 7, 3, 8, tzinfo=UTC))[rows], folder, f"to row {rows.stop}.csv")
+
+
+def test_a_trip_that_a_later_file_extends_is_drawn_to_its_new_end(tmp_path):
+    trip = imported(drive_in_oslo(tmp_path, slice(100)))
+    before = motion_of(open_trip(trip))
+    assert imported(drive_in_oslo(tmp_path, slice(100, None))) == trip
+    assert len(motion_of(open_trip(trip)).time) > len(before.time)
+
+
+def test_trying_the_sample_files_first_does_not_set_the_clock_of_ones_own_trips(tmp_path):
+    for path in (BUNDLE / "sample_data").glob("*.*"):
+        sample = imported(path)
+    own = Screen("trips", trip=str(imported(drive_in_oslo(tmp_path))))
+    assert own.app.title[0].value == "Thu 3 Jul 2025, 10:00"
+    assert "Change the fleet's time zone" not in own.links
+    assert "Change the fleet's time zone" in Screen("trips", trip=str(sample)).links
+
+
+def test_a_sample_file_is_called_simulated_and_sends_nobody_to_fetch_its_roads(tmp_path):
+    sample = Screen("trips", trip=str(imported(BUNDLE / "sample_data" / "tracker_trip.gpx")))
+    assert "badge[Simulated]" in sample.text
+    assert "speed limits are not checked" in sample.text
+    assert "Get the roads" not in sample.links
+    assert "Get the roads" in Screen("trips", trip=str(imported(drive_in_oslo(tmp_path)))).links
+
+
+def test_a_driver_is_assigned_on_the_trips_own_page(tmp_path):
+    store_trip(with_a_harsh_brake(), "Driver A")
+    trip = imported(drive_in_oslo(tmp_path))
+    screen = Screen("trips", trip=str(trip))
+    screen.press("Assign a driver")
+    screen.app.selectbox[0].set_value("Driver A")
+    screen.button("Assign a driver").click()  # AppTest runs the whole page, which would close the dialog
+    screen.app.run()
+    screen.button("Assign a driver").click()
+    screen.press("Save")
+    assert load_trip(open_store(), LOCAL_MANAGER, trip).driver == "Driver A"
+
+
+def test_lists_do_not_pass_off_an_assumed_date_or_time_as_logged():
+    store_trip(replace(with_a_harsh_brake(), date_assumed=True), None)
+    store_trip(with_a_harsh_brake(day=2, seed=1), None)
+    assert Screen("trips").text.count("Date unknown") == 1
+    starts = Screen("manage").app.dataframe[0].value["Start"]
+    assert [bool(re.search(r"\d:\d\d", start)) for start in starts] == [True, False]
+
+
+def test_legends_name_only_what_is_drawn():
+    def mentions_dotted_lines(screen):
+        return any("Dotted lines" in str(part.proto) for part in screen.app.main)
+
+    sparse = page_of(with_a_harsh_brake(device=replace(TRACKER, fix_interval_s=10)))
+    assert "60+" in sparse.text
+    assert "75+" not in sparse.text
+    assert not mentions_dotted_lines(sparse)
+    assert mentions_dotted_lines(page_of(with_a_harsh_brake(day=2)))

@@ -10,6 +10,7 @@ import streamlit as st
 from drivelens.scoring.periods import Period
 from drivelens.services import manage, people
 from drivelens.services.policies import fleet_zone
+from drivelens.services.trip_lists import trip_clocks
 from drivelens.services.trips import Queue, TripSearch, count_trips, find_trips, has_trips, trip_ids
 from pages.parts.actions import Change, action_button, confirm, fresh
 from pages.parts.context import current_policy, current_store, current_viewer
@@ -115,7 +116,9 @@ def _ask_filters(key: str, roles: tuple[str, ...]) -> TripSearch:
 
 def _table(found: pd.DataFrame, modes: bool) -> pd.DataFrame:
     formats, clock = current_formats(), fleet_zone(current_store(), current_policy())
-    starts = zip(found["started_at"], found["time_zone"].fillna(""), found["date"], strict=True)
+    clocks = trip_clocks(current_store(), current_viewer(), found["id"].tolist())
+    undated = found["id"].isin([trip_id for trip_id, (_, assumed) in clocks.items() if assumed])
+    starts = zip(found["started_at"].mask(undated), found["time_zone"].fillna(""), found["date"], strict=True)
     marks = {"private": "Private", "passenger": "Passenger", "simulated": "Simulated"}
     columns = {
         "Start": [
@@ -166,7 +169,12 @@ def _open_button(ids: list[int], key: str) -> None:
 
 def _assign_button(label: str, ids: list[int], key: str) -> None:
     if st.button(label, key=f"{key}-assign", disabled=not ids, type="primary"):
-        st.dialog(f"{label} {counted(len(ids), 'trip')}")(_assign)(ids)
+        ask_whose(f"{label} {counted(len(ids), 'trip')}", ids)
+
+
+def ask_whose(title: str, ids: list[int]) -> None:
+    """Opens a dialog that gives the trips to a driver, a vehicle or both."""
+    st.dialog(title)(_assign)(ids)
 
 
 def _assign(ids: list[int]) -> None:

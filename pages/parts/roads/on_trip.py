@@ -18,6 +18,7 @@ from drivelens.services.trips import StoredTrip
 from pages.parts.context import current_store, current_viewer
 from pages.parts.maps import Layer, route_layer
 from pages.parts.roads.notices import MOSTLY, show_checked_share
+from pages.parts.streets import drove_in_town
 from pages.parts.text import plain
 from pages.parts.theme import COLOURS
 
@@ -41,8 +42,10 @@ def show_roads_taken(stored: StoredTrip, score: TripScore) -> None:
     origin, destination = trip_ends(current_store(), current_viewer(), [stored.id]).iloc[0]
     if ends := [f"{word} **{plain(name)}**" for word, name in (("from", origin), ("to", destination)) if name]:
         st.markdown(f":material/route: Driven {' '.join(ends)}")
-    if stored.distance_m:
-        roads = roads_of(stored)
+    roads = roads_of(stored) if stored.distance_m else None
+    if not roads and drove_in_town(stored):  # no map that could be downloaded has these streets
+        st.caption(":material/signpost: This drive was simulated in an invented town, so speed limits are not checked.")
+    elif stored.distance_m:
         show_checked_share(
             score.limit_checked, bool(roads and roads[0].covered >= MOSTLY), None if stored.private else stored.id
         )

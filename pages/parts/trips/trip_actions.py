@@ -18,6 +18,7 @@ from pages.parts.filters import filters_in_address
 from pages.parts.formats import current_formats
 from pages.parts.layout import empty_state
 from pages.parts.links import link_to
+from pages.parts.manage.trips import ask_whose
 from pages.parts.text import plain
 
 WHAT_PRIVATE_MEANS = (
@@ -37,8 +38,8 @@ def show_actions(stored: StoredTrip) -> None:
         link_back()
         if viewer.manager and stored.driver_id is not None:
             link_to("driver", "Driver's score", driver=stored.driver_id)
-        elif viewer.manager:
-            link_to("manage", "Assign a driver", "person_add")
+        elif viewer.manager and st.button("Assign a driver", icon=":material/person_add:", disabled=stored.private):
+            ask_whose("Who drove this trip?", [stored.id])
         with st.popover("More"), st.container(width=300):
             if not stored.private and stored.distance_m is not None:
                 st.markdown("**Download the route**")

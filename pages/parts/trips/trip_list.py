@@ -70,7 +70,7 @@ def show_trip_list() -> None:
     ids = trips[column].sort_values(ascending=rising, kind="stable").index
     with st.container(border=True), paged(len(trips), PAGE_ROWS, f"trips-{selection}-{order}") as rows:
         shown, link = trips.loc[ids[rows]], partial(url_of, "trips", **filters_in_address())
-        shown = shown.assign(when=_starts(shown)).join(trip_ends(store, viewer, shown.index.tolist()))
+        shown = _with_starts(shown).join(trip_ends(store, viewer, shown.index.tolist()))
         shown["top_speed"] = top_speeds(store, viewer, shown.index.tolist())
         show_panel("trips.listing", rows_of(shown), formats, viewer.manager, link, scored)
     load_maps_and_charts_ahead()
@@ -85,11 +85,12 @@ def _days(selection: Selection, trips: pd.DataFrame) -> Period:
     return Period(min(days), max(days), zone)
 
 
-def _starts(trips: pd.DataFrame) -> list[str]:
+def _with_starts(trips: pd.DataFrame) -> pd.DataFrame:
     """On the fleet's clock, as the filter is. Only the day where the time is hidden or was never logged."""
     store, words = current_store(), []
     clocks, zone = trip_clocks(store, current_viewer(), trips.index.tolist()), fleet_zone(store, current_policy())
     for trip_id, start in trips["start"].items():
         place, assumed = clocks.get(trip_id, (None, True))
         words.append(Formats.day(start, zone) if assumed else Formats.moment(start, zone, place))
-    return words
+    undated = [trip_id for trip_id, (_, assumed) in clocks.items() if assumed]
+    return trips.assign(when=words, undated=trips.index.isin(undated))

@@ -31,8 +31,9 @@ def speed_route(motion: Motion, formats: Formats, rows: slice = WHOLE_TRIP) -> l
 
 def speed_legend(motion: Motion, formats: Formats) -> str:
     edges = _speed_edges(motion, formats)
-    names = [f"under {edges[0]:.0f}", *(f"{edge:.0f}+" for edge in edges)]
-    return f"{legend(dict(zip(names, SEQUENTIAL, strict=True)))} {formats.speed_unit}"
+    reached = edges[edges <= formats.in_speed(np.nanmax(motion.speed, initial=0))]
+    names = [f"under {edges[0]:.0f}", *(f"{edge:.0f}+" for edge in reached)]
+    return f"{legend(dict(zip(names, SEQUENTIAL, strict=False)))} {formats.speed_unit}"
 
 
 def maneuver_route(motion: Motion, maneuvers: Sequence[Span], rows: slice = WHOLE_TRIP) -> list[Layer]:

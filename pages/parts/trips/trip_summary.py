@@ -12,10 +12,12 @@ from drivelens.maneuvers import unseen_maneuvers
 from drivelens.scoring.trips import TripScore
 from drivelens.services.reviews import JudgedTrip
 from drivelens.services.trips import StoredTrip
-from pages.parts.context import current_policy
+from pages.parts.context import current_policy, current_viewer
 from pages.parts.formats import Formats, clock_name, current_formats, duration
 from pages.parts.layout import Figure, figures, heading
+from pages.parts.links import link_to
 from pages.parts.panels import show_panel
+from pages.parts.streets import drove_in_town
 from pages.parts.text import counted, label, listed, plain
 from pages.parts.trips.trip_charts import Thresholds, felt_g
 
@@ -26,7 +28,7 @@ FULL_COVER = 0.9  # below this share of the trip, the gap in what could be measu
 
 def show_title(stored: StoredTrip, formats: Formats, zone: tzinfo) -> None:
     flags = {
-        ":violet-badge[Simulated]": stored.simulated,
+        ":violet-badge[Simulated]": drove_in_town(stored),
         ":gray-badge[:material/lock: Private]": stored.private,
         ":gray-badge[Not driven: left out of scores]": stored.passenger,
         ":orange-badge[Date unknown]": stored.date_assumed,
@@ -36,9 +38,15 @@ def show_title(stored: StoredTrip, formats: Formats, zone: tzinfo) -> None:
         start = formats.moment(stored.started_at, zone, stored.time_zone)
         if stored.date_assumed:
             start = formats.day(stored.started_at, zone)
-        elif stored.time_zone and start != formats.moment(stored.started_at, zone):
+        elif stored.time_zone and _on_another_clock(stored, zone):
             names += f" · {formats.moment(stored.started_at, stored.time_zone)} where it was driven"
         heading(start, names, " ".join(filter(flags.get, flags)))
+
+
+def _on_another_clock(stored: StoredTrip, zone: tzinfo) -> bool:
+    """Whether the fleet's clock differs from that of the place where it was driven."""
+    start = stored.started_at
+    return not stored.date_assumed and Formats.moment(start, zone, stored.time_zone) != Formats.moment(start, zone)
 
 
 def show_figures(stored: StoredTrip, judged: JudgedTrip, formats: Formats) -> None:
@@ -122,3 +130,5 @@ def show_recording(stored: StoredTrip, motion: Motion, zone: tzinfo) -> None:
             st.caption("This log has only GPS, so short events look milder than they were, and some are missed.")
         if len(handled):
             st.caption("Braking and cornering are not measured while the phone is being handled.")
+        if current_viewer().manager and _on_another_clock(stored, zone):
+            link_to("policy", "Change the fleet's time zone", "schedule")

@@ -242,6 +242,7 @@ def _show_timeline(view: _View, limits: trip_charts.Limits) -> None:
     figure = trip_charts.timeline(view.motion, view.rows, view.events, maneuvers, view.clock, view.formats, limits)
     if not figure["data"]:
         return
+    hints = ["Dotted lines are the policy's limits."] if figure["layout"]["shapes"] else []
     view.watched.add_lane(figure, view.clock)
     if view.chosen is not None:
         start, end = view.clock(view.chosen.start_s - 0.1), view.clock(view.chosen.end_s + 0.1)
@@ -255,10 +256,10 @@ def _show_timeline(view: _View, limits: trip_charts.Limits) -> None:
         if marks:
             _focus(int(marks[0][0]))
 
-    caption, on_select = "Dotted lines are the policy's limits.", None
+    on_select = None
     if not on_a_phone():  # Streamlit lets a chart that takes clicks also take the swipes that should scroll
-        caption, on_select = f"Drag to zoom in, and double-click to zoom out. {caption}", focus_on_click
-    with st.card("Over time", caption=caption):
+        hints, on_select = ["Drag to zoom in, and double-click to zoom out.", *hints], focus_on_click
+    with st.card("Over time", caption=" ".join(hints) or None):
         show_chart(figure, key, 420 if view.motion.dense else 240, on_select or "ignore")
         view.watched.show_legend()
         if maneuvers:
