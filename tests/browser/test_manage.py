@@ -99,7 +99,7 @@ def test_an_import_is_undone_and_retention_shows_what_it_would_delete_first(serv
 def test_the_sample_fleet_goes_on_loading_after_the_page_is_closed_and_can_be_removed(server, visit):
     page = visit(server.url + "/manage")
     page.get_by_role("button", name="Load the sample fleet").click()
-    expect(page.get_by_text("You can leave this page")).to_be_visible()
+    expect(page.get_by_text("This continues if you leave the page")).to_be_visible()
     page.close()
 
     page = visit(server.url + "/manage?section=Data")
