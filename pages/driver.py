@@ -15,7 +15,7 @@ from drivelens.services.manage import privacy_requests
 from drivelens.services.other_days import other_days
 from drivelens.services.people import list_drivers
 from drivelens.services.reviews import MAX_REASON_LENGTH, review_log
-from drivelens.services.scores import Selection
+from drivelens.services.scores import Selection, fleet_scores
 from drivelens.services.sessions import list_sessions
 from drivelens.services.trips import has_trips
 from pages.parts.actions import act, action_button, fresh
@@ -41,7 +41,7 @@ def show() -> None:
     if not names or not (viewer.manager or has_trips(store, viewer)):
         _show_nobody()
         return
-    driver_id = wanted.driver_id or viewer.driver_id or next(iter(names))
+    driver_id = wanted.driver_id or viewer.driver_id or _first_who_drove(names, wanted)
     if driver_id not in names:
         _show_unknown(names)
         return
@@ -64,6 +64,12 @@ def show() -> None:
     if not viewer.manager:
         _show_requests(report)
     show_method(report.scored.driving.policy, partial(_show_statistics, report))
+
+
+def _first_who_drove(names: dict[int, str], wanted: Selection) -> int:
+    """Or the screen could open on someone who has left."""
+    trips = fleet_scores(current_store(), current_viewer(), Selection(wanted.first, wanted.last)).drivers["trips"]
+    return max(names, key=lambda driver_id: bool(trips.get(driver_id)))
 
 
 def _show_score(report: DriverReport) -> None:

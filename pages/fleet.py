@@ -25,7 +25,7 @@ from pages.parts.fleet.driver_lists import show_drivers
 from pages.parts.fleet.elsewhere import lead_elsewhere, show_other_days
 from pages.parts.fleet.hot_spot_map import show_hot_spots
 from pages.parts.fleet.method import show_method
-from pages.parts.fleet.notices import show_collisions, show_quiet, show_requests, show_unassigned
+from pages.parts.fleet.notices import show_collisions, show_to_dos
 from pages.parts.fleet.summary import pick_ranking, show_headlines, show_priorities
 from pages.parts.layout import empty_state, heading, show_tabs
 from pages.parts.links import link_to
@@ -46,18 +46,19 @@ def show() -> None:
     _show_header(fleet, selection)
     show_collisions(fleet)
     show_matching()
-    show_requests(fleet)
-    show_quiet(fleet.period, selection.vehicle_id)
+    show_to_dos(fleet)
     if not (figures := fleet_headlines(fleet)).trips:
         _show_no_trips(fleet, selection)
         return
-    show_other_days(selection, fleet.period)
-    show_unassigned(figures.unassigned)
-    show_headlines(fleet)
-    show_limits_of(fleet.in_period, figures.overall)
     share = pick_ranking(fleet)
     board = fleet_board(fleet, share)
+    if not board.ranked:  # the answer is probably in other days
+        show_other_days(selection, fleet.period)
     show_priorities(fleet, share, board)
+    show_limits_of(fleet.in_period, figures.overall)
+    show_headlines(fleet)
+    if board.ranked:
+        show_other_days(selection, fleet.period)
     tabs = {
         "Drivers": (board.ranked or board.unranked, partial(show_drivers, fleet, share.ranking, board)),
         "Over time": (figures.trips > 1, partial(_show_patterns, fleet)),

@@ -80,4 +80,10 @@ def _summary(now: Fleet, then: Fleet, moved: int) -> str:
     events = (
         f"The number of harsh events would go from **{before:,.0f}** to **{after:,.0f}**. " if before != after else ""
     )
-    return events + (f"**{counted(moved, 'driver')}** would change place." if moved else "Nobody would change place.")
+    was, would = (round(fleet.drivers["score"][fleet.drivers["rank"].notna()].mean(), 0) for fleet in (now, then))
+    score = f"The average score would go from **{was:.0f}** to **{would:.0f}**. " if abs(would - was) > 0 else ""
+    return (
+        events
+        + score
+        + (f"**{counted(moved, 'driver')}** would change place." if moved else "Nobody would change place.")
+    )

@@ -105,10 +105,10 @@ def _offer_milder(milder: int) -> None:
 
 
 def _show_no_events(fleet: Fleet, status: str, behaviour: str | None, driver_id: int | None) -> None:
-    title = "Nothing to review" if status == "open" else "No such events"
+    title = "Nothing to review" if status == "open" else f"No {status} events"
     trips = fleet.driving.trips[fleet.in_period.chosen]
     trips = trips if driver_id is None else trips[trips["driver_id"] == driver_id]
-    why = "" if trips["measurable_m"].any() else "Harsh events could not be measured on these trips. "
+    why = "Harsh events could not be measured on these trips. " * (status == "open" and not trips["measurable_m"].any())
     why = "These days hold no trips. " if trips.empty else why
     if days := latest_event_days(current_store(), current_viewer(), fleet, status, behaviour, driver_id):
         found = "events to review" if status == "open" else "such events"
@@ -125,7 +125,7 @@ def _show_queue(fleet: Fleet, head: pd.DataFrame, count: int) -> None:
     with detail, explained():  # a stale link must not take the queue with it
         event, _ = reviews.load_event(current_store(), current_viewer(), event_id or ids[0])
     order, chosen = "The most serious first", None if event is None else event["id"]
-    card = listing.card(counted(count, "event"), caption=order, height="content")
+    card = listing.card(counted(count, "event"), caption=order if count else "The queue is empty.", height="content")
     with card, paged(len(head), PAGE_ROWS, "queue") as rows:
         show_panel("driver.events", rows_of(head[rows]), units_of(fleet.driving.policy), _link, chosen, key="queue")
     if event is not None:

@@ -75,6 +75,19 @@ def test_from_the_fleet_to_a_driver_to_an_event_whose_dismissal_changes_the_scor
     expect(ranking(page).last.locator(".pill")).to_have_text(str(before))
 
 
+def test_back_from_a_driver_finds_the_ranking_as_it_was_left_and_a_phone_cuts_no_label(fleet, server, visit):
+    page = visit(server.url)
+    click(page, page.get_by_text("Show statistics"))
+    click(page, page.locator(".statistics a").first)
+    expect(page).to_have_url(re.compile("/driver"))
+    page.go_back()
+    expect(page.get_by_text("Likely range", exact=True)).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 800})
+    settle(page)
+    parts = page.get_by_test_id("stMetricLabel").locator("div, p")
+    assert parts.evaluate_all("all => all.length && all.every(one => one.scrollWidth <= one.clientWidth)")
+
+
 def test_the_next_event_after_a_decision_is_not_one_that_was_passed_over(fleet, server, visit):
     page = visit(f"{server.url}/review?status=open")
     queue = [

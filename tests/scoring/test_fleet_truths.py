@@ -127,7 +127,8 @@ def test_an_old_dispute_and_privacy_request_wait_in_view_and_their_driver_hears_
     reviews.dispute_event(store, driver, event, "A dog ran out")
     manage.request_privacy(store, driver, old)
     fleet = Screen("fleet")
-    assert "1 dispute and 1 privacy request" in fleet.text
+    assert "answer:** 1 dispute." in fleet.text
+    assert "answer:** 1 privacy request." in fleet.text
     assert [tile.value for tile in fleet.app.metric if tile.label == "Events to review"] == ["1"]
     assert "Waiting for an answer" in Screen("driver", driver).text
 

@@ -7,7 +7,7 @@ from pandas import notna
 
 from drivelens import wording
 from drivelens.behaviours import registry
-from drivelens.behaviours.base import MIN_RANKED_M
+from drivelens.behaviours.base import MIN_RANKED_M, MIN_SCORED_M
 from drivelens.scoring import display, formula
 from drivelens.scoring.periods import day_label
 from drivelens.scoring.rankings import RANKINGS
@@ -37,6 +37,7 @@ def environment(*folders: Path) -> Environment:
         "BANDS": formula.BANDS,
         "BAND_COLOURS": display.BAND_COLOURS,
         "MIN_RANKED_M": MIN_RANKED_M,
+        "MIN_SCORED_M": MIN_SCORED_M,
         "band_of": formula.band_of,
         "BAND_FROM": formula.BAND_FROM,
     }

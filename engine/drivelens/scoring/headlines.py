@@ -13,6 +13,7 @@ from drivelens.scoring.standings import MOST
 from drivelens.scoring.totals import Totals
 
 ALL_HARSH = int(HARSH.argmax())  # the column in which `_plain_estimates` counts them together
+MIN_CHANGE_PERCENT = 0.1  # of the time. Less would not show in the figure beside "Getting worse"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +103,10 @@ def _rate_headline(estimates: list[Estimates], column: int) -> Headline:
     if not compared:
         return Headline(value)
     earlier, later = (rate_range(each, column) for each in compared)
-    trend = direction(earlier, later)[0] * comparable(*compared)[0, column]
-    return Headline(value, later.value[0] - earlier.value[0], int(trend), later.value[0])
+    change = later.value[0] - earlier.value[0]
+    shows = abs(change) >= MIN_CHANGE_PERCENT or not TIMED[column]
+    trend = direction(earlier, later)[0] * comparable(*compared)[0, column] * shows
+    return Headline(value, change, int(trend), later.value[0])
 
 
 def _distance_headline(driving: ReviewedDriving, period: Period, comparison: Comparison | None) -> Headline:

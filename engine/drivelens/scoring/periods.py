@@ -65,16 +65,14 @@ class Comparison:
 
     @property
     def label(self) -> str:
-        return f"Change in the last {self._span}" if self.within else f"Change from the {self._span} before"
+        return f"Change in the last {self.span}" if self.within else f"Change from the {self.span} before"
 
     def __str__(self) -> str:
-        later = (
-            f"the last {self._span}" if self.within else "this day" if self._span == "day" else f"these {self._span}"
-        )
-        return f"{later} with the {self._span} before"
+        later = f"the last {self.span}" if self.within else "this day" if self.span == "day" else f"these {self.span}"
+        return f"{later} with the {self.span} before"
 
     @property
-    def _span(self) -> str:
+    def span(self) -> str:
         return "day" if self.later.days == 1 else f"{self.later.days} days"
 
 

@@ -75,11 +75,11 @@ def needing_coaching(table: pd.DataFrame) -> pd.DataFrame:
     """Drivers with a possible collision, then the lowest scores first.
 
     A ranked driver is listed if they are in the two riskier bands, are clearly getting worse, or are clearly among
-    the riskiest of their ranking and not of low risk. Others are listed if they are surely in those two bands.
+    the riskiest of their ranking and below the best band. Others are listed if they are surely in those two bands.
     """
     ranked = table["standing"] == RANKED
     riskiest_from = table["score"].where(ranked).groupby(table["ranking"]).transform("quantile", RISKIEST_SHARE)
-    lagging = (table["high"] < riskiest_from) & (table["band"] != BANDS[-1])
+    lagging = (table["high"] < riskiest_from) & (table["score"].round() < BAND_FROM[-1])
     concern = (table["score"].round() < COACH_BELOW) | (table["trend"] < 0) | lagging
     listed = concern.where(ranked, table["high"] < COACH_BELOW) | (table["urgent_events"] > 0)
     return table[listed].sort_values(["urgent_events", "score"], ascending=[False, True])

@@ -26,7 +26,10 @@ JUSTIFIED = "Justified: avoided a hazard"  # it did happen, so as a label for tr
 OTHER = "Other"
 DISMISSAL_REASONS = ("Pothole or rough road", "Phone was moved", "GPS glitch", JUSTIFIED, OTHER)
 MAX_REASON_LENGTH = 2000
-NO_SUCH_EVENT = "There is no such event under the current policy, or you may not see it."
+NO_SUCH_EVENT = (
+    "This event no longer counts, or you may not see it. An event can go when the policy changes or its trip is "
+    "analysed again. Its reviews stay in the log."
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """The ranking, and the drivers who are not in it."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -9,8 +10,10 @@ from drivelens.scoring.rankings import FULL, Ranking
 from drivelens.services.coaching import last_coached
 from drivelens.services.overview import Board, Row
 from drivelens.services.scores import Fleet
+from drivelens.wording import Units, counted
 from pages.parts.context import current_store, current_viewer
 from pages.parts.filters import days_in_address
+from pages.parts.layout import show_folded
 from pages.parts.links import url_of
 from pages.parts.panels import paged, show_panel
 
@@ -30,11 +33,17 @@ def show_drivers(fleet: Fleet, ranking: Ranking, board: Board) -> None:
             if len(ranked) > FEW:
                 ranked = _searched(ranked, "ranked")
                 order = st.segmented_control(
-                    "Order", ORDERS, default=ORDERS[0], required=True, label_visibility="collapsed"
+                    "Order",
+                    ORDERS,
+                    default=ORDERS[0],
+                    required=True,
+                    label_visibility="collapsed",
+                    key="ranking-order",
+                    persist_state="session",
                 )
                 ranked = ranked if order == ORDERS[0] else ranked[::-1]
             st.space("stretch")
-            statistics = st.toggle("Show statistics", key="ranking-statistics")
+            statistics = st.toggle("Show statistics", key="ranking-statistics", persist_state="session")
         with paged(len(ranked), PAGE_ROWS, "ranking") as rows:
             if not ranked:
                 st.caption("No ranked driver has that name.")
@@ -44,11 +53,18 @@ def show_drivers(fleet: Fleet, ranking: Ranking, board: Board) -> None:
             else:
                 coached = last_coached(current_store(), current_viewer(), fleet.period.zone)
                 show_panel("fleet.ranking", ranked[rows], units, link, coached, ranking is FULL)
-    if unranked := board.unranked:
+    if drove := [driver for driver in board.unranked if driver["trips"]]:
         with st.card("Not ranked", caption="There is too little of their driving for a fair rank."):
-            unranked = _searched(unranked, "unranked") if len(unranked) > PAGE_ROWS else unranked
-            with paged(len(unranked), PAGE_ROWS, "apart") as rows:
-                show_panel("fleet.apart", unranked[rows], units, link)
+            _show_unranked(drove, "unranked", units, link)
+    if absent := [driver for driver in board.unranked if not driver["trips"]]:
+        show = partial(_show_unranked, absent, "absent", units, link)
+        show_folded(f"{counted(len(absent), 'driver')} with no trips in these days", show, "absent-drivers")
+
+
+def _show_unranked(drivers: list[Row], key: str, units: Units, link: Callable[..., str]) -> None:
+    drivers = _searched(drivers, key) if len(drivers) > PAGE_ROWS else drivers
+    with paged(len(drivers), PAGE_ROWS, key) as rows:
+        show_panel("fleet.apart", drivers[rows], units, link, key=f"apart-{key}")
 
 
 def _searched(drivers: list[Row], key: str) -> list[Row]:
@@ -59,5 +75,6 @@ def _searched(drivers: list[Row], key: str) -> list[Row]:
         label_visibility="collapsed",
         icon=":material/search:",
         width=260,
+        persist_state="session",
     )
     return [driver for driver in drivers if text.strip().casefold() in driver["name"].casefold()]

@@ -12,6 +12,7 @@ from drivelens.services.roads import atlas_of_store
 from drivelens.services.scores import Fleet
 from drivelens.wording import counted
 from pages.parts.context import current_store
+from pages.parts.filters import selection_in_address
 from pages.parts.links import go_to, url_of
 from pages.parts.maps import marker_layer, show_map, text_layer
 from pages.parts.panels import rows_of, show_panel
@@ -24,7 +25,7 @@ _PICKED = "hot-spot-picked"
 
 def show_hot_spots(fleet: Fleet) -> None:
     if picked := st.session_state.pop(_PICKED, None):
-        go_to("review", event=picked)
+        go_to("review", event=picked, **selection_in_address())
     spots = fleet_hot_spots(fleet)
     if spots.empty:
         st.caption("There are no hot spots: harsh events are not unusually common in any one place.")
@@ -53,7 +54,7 @@ def show_hot_spots(fleet: Fleet) -> None:
             partial(st.session_state.__setitem__, _PICKED),
         )
     with right, st.container(height=HEIGHT_PX if len(rows) > ROWS_IN_VIEW else "content", border=False):
-        show_panel("fleet.hot_spots", rows, CAUSE_COLOURS, partial(url_of, "review"))
+        show_panel("fleet.hot_spots", rows, CAUSE_COLOURS, partial(url_of, "review", **selection_in_address()))
 
 
 def _words(spot: Row, fleet: Fleet, street: str | None) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """What a manager must know first: collisions, quiet vehicles, unanswered drivers and trips that await analysis."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from drivelens.scoring.display import units_of
-from drivelens.scoring.periods import Period
 from drivelens.services.devices import QUIET_DAYS
+from drivelens.services.overview import fleet_headlines
 from drivelens.services.review_queue import open_disputes, ready_to_list, trips_waiting, urgent_events
 from drivelens.services.scores import Fleet
 from drivelens.services.trips import Queue
@@ -22,6 +22,8 @@ from pages.parts.text import listed, plain
 
 LISTED = 3
 NAMED_IN_WARNING = 6
+
+ToDo = tuple[str, str, Callable[[], None]]  # an icon, the words, and what shows the link that deals with it
 
 
 def show_collisions(fleet: Fleet) -> None:
@@ -44,49 +46,56 @@ def _event_link(filters: dict[str, str], event_id: int) -> str:
     return url_of("review", event=event_id, **filters)
 
 
-def show_quiet(period: Period, vehicle_id: int | None) -> None:
-    """Only those that fell silent in these days, so that a vehicle that was sold is not named for ever."""
-    states = vehicle_states(current_store(), current_viewer())
-    states = states if vehicle_id is None else states[states.index == vehicle_id]
-    warn_of_quiet(states[period.holds(states["reported_at"].to_numpy())])
+def show_to_dos(fleet: Fleet) -> None:
+    """In one box with a line for each, so that they leave the first screen to the drivers."""
+    if to_dos := [*_requests(fleet), *_gone_quiet(fleet), *_trips_to_decide(fleet)]:
+        with st.container(border=True, gap="xsmall"):
+            for icon, words, show_link in to_dos:
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.markdown(f":orange[:material/{icon}:] {words}", width="stretch")
+                    show_link()
 
 
 def warn_of_quiet(states: pd.DataFrame) -> None:
     """Given rows of `vehicle_states`."""
-    if quiet := states["name"][states["quiet"]].map(plain).tolist():
-        more = [f"{len(quiet) - NAMED_IN_WARNING:,} more"] * (len(quiet) > NAMED_IN_WARNING)
-        st.warning(
-            f"**{counted(len(quiet), 'vehicle')} went quiet:** {listed(quiet[:NAMED_IN_WARNING] + more)}. No data has "
-            f"arrived for over {QUIET_DAYS} days. Check the tracker: driving that is not recorded is not scored.",
-            icon=":material/signal_disconnected:",
-        )
+    if words := _about_quiet(states):
+        st.warning(words, icon=":material/signal_disconnected:")
 
 
-def show_requests(fleet: Fleet) -> None:
+def _requests(fleet: Fleet) -> Iterator[ToDo]:
     store, viewer = current_store(), current_viewer()
-    disputes = len(open_disputes(store, viewer, fleet))
-    requests = trips_waiting(store, viewer, Queue.ASKED_TO_BE_PRIVATE)
-    if asked := [counted(n, name) for n, name in ((disputes, "dispute"), (requests, "privacy request")) if n]:
-        with _to_do("flag", f"**Waiting for your answer:** {listed(asked)}."):
-            if disputes:
-                link_to("review", "Answer disputes", **filters_in_address() | {"status": "disputed"})
-            if requests:
-                link_to("manage", "Answer requests")
-    if doubted := trips_waiting(store, viewer, Queue.MAYBE_NOT_DRIVEN):
-        words = "Walks and rides on public transport can be recorded too. Such trips are not scored until you decide."
-        with _to_do("directions_bus", f"**{counted(doubted, 'trip')} may not have been driven.** {words}"):
-            link_to("manage", "Decide")
+    if disputes := len(open_disputes(store, viewer, fleet)):
+        link = partial(link_to, "review", "Answer disputes", **filters_in_address() | {"status": "disputed"})
+        yield "flag", f"**Waiting for your answer:** {counted(disputes, 'dispute')}.", link
+    if requests := trips_waiting(store, viewer, Queue.ASKED_TO_BE_PRIVATE):
+        link = partial(link_to, "manage", "Answer requests")
+        yield "lock", f"**Waiting for your answer:** {counted(requests, 'privacy request')}.", link
 
 
-def show_unassigned(trips: int) -> None:
-    if trips:
-        words = "Such trips count in the fleet's figures, but not in any driver's score."
-        with _to_do("person_off", f"**{counted(trips, 'trip')} with no driver.** {words}"):
-            link_to("manage", "Assign drivers")
+def _gone_quiet(fleet: Fleet) -> Iterator[ToDo]:
+    """Only those that fell silent in these days, so that a vehicle that was sold is not named for ever."""
+    states, vehicle_id = vehicle_states(current_store(), current_viewer()), fleet.selection.vehicle_id
+    states = states if vehicle_id is None else states[states.index == vehicle_id]
+    if words := _about_quiet(states[fleet.period.holds(states["reported_at"].to_numpy())]):
+        yield "signal_disconnected", words, partial(link_to, "vehicles", "See the vehicles")
 
 
-def _to_do(icon: str, words: str) -> DeltaGenerator:
-    """A notice, with room for the links that deal with it."""
-    row = st.container(border=True, horizontal=True, vertical_alignment="center")
-    row.markdown(f":material/{icon}: {words}", width="stretch")
-    return row
+def _about_quiet(states: pd.DataFrame) -> str | None:
+    if not (quiet := states["name"][states["quiet"]].map(plain).tolist()):
+        return None
+    more = [f"{len(quiet) - NAMED_IN_WARNING:,} more"] * (len(quiet) > NAMED_IN_WARNING)
+    return (
+        f"**{counted(len(quiet), 'vehicle')} went quiet:** {listed(quiet[:NAMED_IN_WARNING] + more)}. No data has "
+        f"arrived for over {QUIET_DAYS} days. Check the tracker: driving that is not recorded is not scored."
+    )
+
+
+def _trips_to_decide(fleet: Fleet) -> Iterator[ToDo]:
+    if doubted := trips_waiting(current_store(), current_viewer(), Queue.MAYBE_NOT_DRIVEN):
+        words = f"**{counted(doubted, 'trip')} may not have been driven.** What looks like a walk, a bicycle ride "
+        words += "or public transport is not scored until you decide."
+        yield "directions_bus", words, partial(link_to, "manage", "Decide")
+    if unassigned := fleet_headlines(fleet).unassigned:
+        words = f"**{counted(unassigned, 'trip')} with no driver.** Such trips count in the fleet's figures, but not "
+        words += "in any driver's score."
+        yield "person_off", words, partial(link_to, "manage", "Assign drivers")

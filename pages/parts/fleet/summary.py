@@ -1,4 +1,4 @@
-"""The top of the Fleet screen: headline figures, and who to talk to."""
+"""The top of the Fleet screen: who to talk to, and the headline figures."""
 
 from functools import partial
 from typing import Any
@@ -23,7 +23,6 @@ from pages.parts.filters import days_in_address, selection_in_address, wanted_ch
 from pages.parts.links import link_to, url_of
 from pages.parts.panels import show_panel
 
-LISTED = 4
 POOLED = "It treats all the fleet's driving as one driver's, so it can be lower than the average of the drivers."
 COACHED = (
     f"Drivers are listed if they had a possible collision, score under {COACH_BELOW}, have clearly got worse, "
@@ -81,36 +80,41 @@ def pick_ranking(fleet: Fleet) -> RankingShare:
 def show_priorities(fleet: Fleet, share: RankingShare, board: Board) -> None:
     """Only the cards that have something to show."""
     units, link = units_of(fleet.driving.policy), partial(url_of, "driver", **days_in_address())
-    pooled = fleet_score(fleet, share)
-    basis = rests_on(pooled.estimates, fleet.driving.policy)
+    basis = rests_on(fleet_score(fleet, share).estimates, fleet.driving.policy)
+    praised = len(board.ranked) > 0 and share.ranking.needs_limits
+    if basis or board.to_coach:
+        with st.grid(bool(basis) + 1 + praised, min_column_width=290):
+            with st.card("Coach next", caption="The riskiest drivers, and those getting worse", help=COACHED):
+                if board.to_coach:
+                    coached = last_coached(current_store(), current_viewer(), fleet.period.zone)
+                    show_panel("fleet.to_coach", board.to_coach, fleet.comparison, coached, link)
+                elif praised:
+                    st.markdown("Nobody stands out as needing coaching.")
+                elif board.ranked:
+                    st.markdown("The data shows too little to say. Only time over the speed cap could be checked.")
+                else:
+                    _explain_no_ranks(fleet, units)
+            if praised:
+                with st.card("Worth a thank-you", caption="Drivers who have improved, or are low risk"):
+                    if board.to_thank:
+                        show_panel("fleet.to_thank", board.to_thank, fleet.comparison, units, link)
+                    else:
+                        st.markdown("Nobody stands out yet.")
+            if basis:
+                _show_fleet_score(fleet, share, board, basis)
     if not basis:
         _explain_no_score()
     elif share.ranking is not FULL:
         st.info(basis, icon=":material/speed:")
-    praised = len(board.ranked) > 0 and share.ranking.needs_limits
-    if not basis and not board.to_coach:
-        return
-    with st.grid(bool(basis) + 1 + praised, min_column_width=290):
-        if basis:
-            title = "Fleet score" if share.ranking is FULL else f"Fleet {share.ranking.score_label.lower()}"
-            likely = f"Its likely range is {pooled.estimates.score.low[0]:.0f} to {pooled.estimates.score.high[0]:.0f}."
-            caption = f"{counted(len(board.ranked), 'driver')} ranked" if board.ranked else None
-            with st.card(title, caption=caption, help=f"{basis} {POOLED} {likely}"):
-                show_panel("fleet.fleet_score", pooled, board.bands, fleet.comparison)
-        with st.card("Coach next", caption="The riskiest drivers, and those getting worse", help=COACHED):
-            if board.to_coach:
-                coached = last_coached(current_store(), current_viewer(), fleet.period.zone)
-                show_panel("fleet.to_coach", board.to_coach, LISTED, coached, link)
-            elif board.ranked:
-                st.markdown("Nobody stands out as needing coaching.")
-            else:
-                _explain_no_ranks(fleet, units)
-        if praised:
-            with st.card("Worth a thank-you", caption="Drivers who have improved, or are low risk"):
-                if board.to_thank:
-                    show_panel("fleet.to_thank", board.to_thank, LISTED, units, link)
-                else:
-                    st.markdown("Nobody stands out yet.")
+
+
+def _show_fleet_score(fleet: Fleet, share: RankingShare, board: Board, basis: str) -> None:
+    pooled = fleet_score(fleet, share)
+    title = "Fleet score" if share.ranking is FULL else f"Fleet {share.ranking.score_label.lower()}"
+    likely = f"Its likely range is {pooled.estimates.score.low[0]:.0f} to {pooled.estimates.score.high[0]:.0f}."
+    caption = f"{counted(len(board.ranked), 'driver')} ranked" if board.ranked else None
+    with st.card(title, caption=caption, help=f"{basis} {POOLED} {likely}"):
+        show_panel("fleet.fleet_score", pooled, board.bands, fleet.comparison)
 
 
 def _explain_no_score() -> None:

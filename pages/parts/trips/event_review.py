@@ -39,6 +39,8 @@ def show_verdict(event_id: int, after: Callable[[], None] = lambda: None) -> Non
         if decision := ask_verdict(key):
             give = reviews.confirm_event if decision[0] == "confirmed" else reviews.dismiss_event
             decide(lambda store, viewer: give(store, viewer, event_id, decision[1]))
+    elif any(st.session_state.get(f"{key}-{answer}") for answer in ("yes", "no")):  # pressed on a screen left open
+        st.warning("This event had already been decided, so your decision was not saved. To change it, press **Undo**.")
     elif not viewer.manager and event["verdict"] in ("unreviewed", "confirmed"):
         with st.form(key, border=False):
             advice = "A manager will look at it. The event counts until they dismiss it."
