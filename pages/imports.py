@@ -211,7 +211,7 @@ def _show_earlier(shown: set[int | None], nothing_else: bool) -> None:
             st.markdown(HOW_TO_RECORD)
     with st.container(horizontal=True, vertical_alignment="center"):
         if viewer.manager and (len(earlier) or shown - {None}):
-            link_to("manage", "Undo an import")
+            link_to("manage", "Undo an import", section="Imports")
         if answers := remembered_answers(store, viewer):
             label = f"Forget {counted(len(answers), 'remembered answer')}"
             action_button(label, forget_answers, scope="answers", type="tertiary", icon=":material/restart_alt:")

@@ -31,7 +31,8 @@ def show() -> None:
     states = vehicle_states(store, viewer)
     if states.empty:
         heading("Vehicles", LEAD)
-        with empty_state("No vehicles yet", "Import logs that name them, or load a spreadsheet.", "local_shipping"):
+        advice = "Type a vehicle's name when you import its trips, or load a spreadsheet of your vehicles."
+        with empty_state("No vehicles yet", advice, "local_shipping"):
             link_to("import", "Import trips")
             link_to("manage", "Load a spreadsheet", "table", section="Spreadsheet")
         return

@@ -68,6 +68,7 @@ def test_an_address_that_names_no_trip_says_so_and_leads_back():
     for address in {"trip": "999"}, {"event": "99999999999999"}:
         screen = Screen("trips", **address)
         assert "There is no such trip" in screen.text
+        assert "may have been deleted" in screen.text
         assert "Back to the list" in screen.links
 
 
@@ -144,3 +145,9 @@ def test_legends_name_only_what_is_drawn():
     assert "75+" not in sparse.text
     assert not mentions_dotted_lines(sparse)
     assert mentions_dotted_lines(page_of(with_a_harsh_brake(day=2)))
+
+
+def test_the_link_to_undo_an_import_opens_the_list_of_imports(tmp_path):
+    imported(drive_in_oslo(tmp_path))
+    manage = Screen("manage", **Screen("imports").links["Undo an import"])
+    assert manage.app.session_state["section"] == "Imports"

@@ -91,12 +91,15 @@ def show_questions(stored: StoredTrip) -> None:
                 _button("It was driven", manage.set_passenger, [stored.id], False)
 
 
-def show_hidden_trip(trip_id: int) -> bool:
-    """Shows the little that a manager may know of someone's private trip. False if it is no such trip."""
+def show_hidden_trip(trip_id: int) -> None:
+    """Shows the little that a manager may know of someone's private trip, or says that there is none to show."""
     store, viewer = current_store(), current_viewer()
     found = find_trips(store, viewer, TripSearch(trip_id))
     if not found["private"].any():
-        return False
+        causes = "It may have been deleted, or replaced when its file was read again."
+        others = "" if viewer.manager else " You can open only your own trips."
+        empty_state("There is no such trip", causes + others, "search_off")
+        return
     day, distance_m = found["date"].iloc[0], found["distance_m"].iloc[0]
     distance = "" if pd.isna(distance_m) else f" · {current_formats().distance(distance_m)}"
     with empty_state(
@@ -109,7 +112,6 @@ def show_hidden_trip(trip_id: int) -> bool:
             "This trip was made private before your e-mail address was linked to its driver. "
             "To see it, ask whoever runs the server."
         )
-    return True
 
 
 def _question(text: str) -> DeltaGenerator:

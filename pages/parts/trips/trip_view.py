@@ -105,7 +105,9 @@ def show_trip(trip_id: int, event_id: int | None) -> None:
     try:
         stored = open_trip(trip_id)
     except DriveLensError as error:
-        if not (isinstance(error, NotAllowed) and show_hidden_trip(trip_id)):
+        if isinstance(error, NotAllowed):
+            show_hidden_trip(trip_id)
+        else:
             show_error(error)
         link_back()
         return
