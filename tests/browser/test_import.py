@@ -51,7 +51,7 @@ def test_a_batch_gets_receipts_and_a_bad_file_stops_nothing(server, visit, tmp_p
 
     expect(heading(page, "1 new trip · 1 file not read")).to_be_visible()
     expect(page.get_by_test_id("stAlert")).to_contain_text("[click](here) *now*.csv is empty.")
-    for fact in "Sensor Logger", "Speed in m/s", "UTC", "Accelerometer: 10 a second", "Repeated fix: 183":
+    for fact in "Sensor Logger", "Speed in m/s", "UTC", "Accelerometer: 10 a second", "Repeated position: 183":
         expect(page.get_by_test_id("stExpander")).to_contain_text(fact)
     assert stored()[["driver", "vehicle"]].to_numpy().tolist() == [["Driver A", "Van 7"]]
 
