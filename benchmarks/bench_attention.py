@@ -26,8 +26,8 @@ from drivelens.attention.training.simulated import any_session
 from drivelens.attention.watching.baseline import Baseline
 from drivelens.attention.watching.monitor import Frame, Monitor, watch_recording
 from drivelens.attention.watching.session import TABLE_COLUMNS
-from drivelens.services.people import add_driver
-from drivelens.services.sessions import save_session
+from drivelens.services.attention.sessions import save_session
+from drivelens.services.staff.people import add_driver
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.attention.pictures import DLIB_PREDICTOR, fake_camera, scene, write_video
 from tests.browser.driving import launch

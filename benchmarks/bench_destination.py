@@ -17,7 +17,7 @@ from drivelens.destination.model import open_model
 from drivelens.destination.reading import read_trips_under_way
 from drivelens.ingest import NO_OPTIONS
 from drivelens.learning.model_files import load_model
-from drivelens.services.destination_training import train_on_files
+from drivelens.services.learning.destination_training import train_on_files
 from drivelens.simulate.journeys import commutes, fares
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.browser.driving import launch, settle

@@ -19,10 +19,10 @@ from drivelens.handouts.tables import to_csv
 from drivelens.paths import data_home
 from drivelens.scoring.policy import policy_from
 from drivelens.scoring.queue import queue_of, worst_first
-from drivelens.services import overview
-from drivelens.services.policies import save_policy
-from drivelens.services.reviews import dismiss_event
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring import overview
+from drivelens.services.scoring.policies import save_policy
+from drivelens.services.scoring.reviews import dismiss_event
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.store import LOCAL_MANAGER, Store, open_store
 from tests.browser.servers import Server, start_dashboard
 

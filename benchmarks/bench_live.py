@@ -22,7 +22,7 @@ from benchmarks.timing import DRIVELENS, Result
 from drivelens.services.api_tokens import hash_of_secret, new_secret
 from drivelens.services.demo_fleet import load_sample_fleet
 from drivelens.services.devices import insert_device
-from drivelens.services.people import add_named
+from drivelens.services.staff.people import add_named
 from drivelens.store import LOCAL_MANAGER, Store, open_store
 from drivelens.store.schema import reports, trip_parts, trips, vehicles
 from tests.browser.servers import Server, free_port, start_dashboard

@@ -20,7 +20,7 @@ from drivelens.pipeline import read_trips
 from drivelens.recording import Fixes
 from drivelens.roads.atlas import Atlas, atlas_of
 from drivelens.services import open_store
-from drivelens.services.roads import atlas_of_store
+from drivelens.services.maps.roads import atlas_of_store
 
 CITY, COUNTRY = 30, 726  # junctions along a side; the country has ten million nodes
 BLOCK, NODES_PER_BLOCK = 0.003, 10  # degrees

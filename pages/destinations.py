@@ -3,9 +3,9 @@
 from functools import partial
 
 from drivelens.destination.model import open_model
-from drivelens.services.destination_training import JOB
-from drivelens.services.destinations import model_in_use
 from drivelens.services.jobs import latest_job
+from drivelens.services.learning.destination_training import JOB
+from drivelens.services.learning.destinations import model_in_use
 from drivelens.services.trips import has_trips
 from pages.parts.context import current_store, current_viewer
 from pages.parts.destinations.guess import follow_a_trip, plan_a_trip

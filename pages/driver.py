@@ -10,13 +10,13 @@ from drivelens.behaviours.registry import BEHAVIOURS, LABELS
 from drivelens.handouts.driver_report import LISTED, DriverReport, driver_report, printable
 from drivelens.scoring.listing import trip_of_event
 from drivelens.scoring.rankings import FULL
-from drivelens.services import coaching
+from drivelens.services.attention.sessions import list_sessions
 from drivelens.services.manage import privacy_requests
-from drivelens.services.other_days import other_days
-from drivelens.services.people import list_drivers
-from drivelens.services.reviews import MAX_REASON_LENGTH, review_log
-from drivelens.services.scores import Selection, fleet_scores
-from drivelens.services.sessions import list_sessions
+from drivelens.services.scoring import coaching
+from drivelens.services.scoring.other_days import other_days
+from drivelens.services.scoring.reviews import MAX_REASON_LENGTH, review_log
+from drivelens.services.scoring.scores import Selection, fleet_scores
+from drivelens.services.staff.people import list_drivers
 from drivelens.services.trips import has_trips
 from pages.parts.actions import act, action_button, fresh
 from pages.parts.context import current_store, current_viewer

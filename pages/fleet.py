@@ -10,10 +10,10 @@ from drivelens.handouts.fleet_report import fleet_report, latest_month, months_d
 from drivelens.handouts.tables import MAX_EXCEL_ROWS
 from drivelens.scoring.display import units_of
 from drivelens.scoring.patterns import step_days
-from drivelens.services.other_days import other_days
-from drivelens.services.overview import fleet_board, fleet_headlines, fleet_patterns
-from drivelens.services.people import list_groups, list_vehicles
-from drivelens.services.scores import Fleet, Selection, fleet_scores
+from drivelens.services.scoring.other_days import other_days
+from drivelens.services.scoring.overview import fleet_board, fleet_headlines, fleet_patterns
+from drivelens.services.scoring.scores import Fleet, Selection, fleet_scores
+from drivelens.services.staff.people import list_groups, list_vehicles
 from drivelens.services.trips import has_trips
 from drivelens.wording import counted
 from pages.parts.charts import show_chart

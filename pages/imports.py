@@ -21,8 +21,8 @@ from drivelens.services.importing.uploads import (
     skip_uploads,
     start_import,
 )
-from drivelens.services.people import list_drivers, list_vehicles
-from drivelens.services.policies import fleet_zone
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.staff.people import list_drivers, list_vehicles
 from drivelens.services.upload_tray import Order, Upload
 from pages.parts.actions import act, action_button, fresh
 from pages.parts.context import current_policy, current_store, current_viewer

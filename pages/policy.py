@@ -6,8 +6,8 @@ import streamlit as st
 
 from drivelens.scoring.policy import Policy
 from drivelens.scoring.standings import moves
-from drivelens.services.policies import policy_history, save_policy
-from drivelens.services.scores import Fleet, Selection, fleet_scores
+from drivelens.services.scoring.policies import policy_history, save_policy
+from drivelens.services.scoring.scores import Fleet, Selection, fleet_scores
 from drivelens.wording import counted
 from pages.parts.actions import action_button
 from pages.parts.context import current_policy, current_store, current_viewer

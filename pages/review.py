@@ -11,11 +11,11 @@ from drivelens.behaviours.registry import LABELS, ON_TRIPS
 from drivelens.handouts import exports, labels
 from drivelens.scoring.display import units_of
 from drivelens.scoring.queue import PRESSING, QUEUES
-from drivelens.services import reviews
-from drivelens.services.other_days import latest_event_days
-from drivelens.services.people import list_drivers, list_groups, list_vehicles
-from drivelens.services.review_queue import review_queue
-from drivelens.services.scores import Fleet, fleet_scores
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.other_days import latest_event_days
+from drivelens.services.scoring.review_queue import review_queue
+from drivelens.services.scoring.scores import Fleet, fleet_scores
+from drivelens.services.staff.people import list_drivers, list_groups, list_vehicles
 from drivelens.services.trips import has_trips
 from drivelens.wording import counted
 from pages.parts.context import current_store, current_viewer

@@ -8,10 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.scoring.periods import Period
+from drivelens.services.maps.road_rules import list_zones
 from drivelens.services.passings import Named, Passings, Place, Point, find_passings
-from drivelens.services.policies import fleet_zone
-from drivelens.services.road_rules import list_zones
-from drivelens.services.scores import driven_days
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.scoring.scores import driven_days
 from drivelens.services.trips import has_trips
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.filters import EARLIEST, LATEST

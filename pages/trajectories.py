@@ -6,10 +6,10 @@ from pathlib import Path
 import streamlit as st
 
 from drivelens.learning.model_files import ModelFile
-from drivelens.services import models
 from drivelens.services.jobs import latest_job
-from drivelens.services.models import TRACK_MODELS, KeptModel
-from drivelens.services.track_studies import JOB, delete_study, start_study, study_of, tracks_file
+from drivelens.services.learning import models
+from drivelens.services.learning.models import TRACK_MODELS, KeptModel
+from drivelens.services.learning.track_studies import JOB, delete_study, start_study, study_of, tracks_file
 from drivelens.trajectory.study import Study
 from drivelens.trajectory.tracks import read_tracks
 from drivelens.trajectory.variants import VARIANTS

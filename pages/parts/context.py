@@ -3,7 +3,8 @@
 import streamlit as st
 
 from drivelens.scoring import Policy
-from drivelens.services import NotAllowed, Store, Viewer, open_store, policies
+from drivelens.services import NotAllowed, Store, Viewer, open_store
+from drivelens.services.scoring import policies
 from drivelens.serving.identity import viewer_of_session
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from drivelens.scoring.periods import DEFAULT_DAYS, WEEK_DAYS, Period
-from drivelens.services.scores import Selection, driven_days
+from drivelens.services.scoring.scores import Selection, driven_days
 from pages.parts.context import current_store, current_viewer
 from pages.parts.layout import heading
 from pages.parts.links import wanted_id

@@ -10,9 +10,9 @@ import streamlit as st
 
 from drivelens.arrays import Floats
 from drivelens.geodesy import distance_m
+from drivelens.services.maps.road_tiles import TOWN
+from drivelens.services.maps.roads import atlas_of_store
 from drivelens.services.preferences import show_streets, shows_streets
-from drivelens.services.road_tiles import TOWN
-from drivelens.services.roads import atlas_of_store
 from drivelens.services.trips import StoredTrip
 from drivelens.serving.guard import STREETS_ORIGIN
 from drivelens.serving.road_tiles import PATH

@@ -12,10 +12,11 @@ from drivelens.alerts.messages import Item, message_of
 from drivelens.alerts.pacing import may_send
 from drivelens.alerts.topics import DAY_S, HOUR_S, TOPICS
 from drivelens.errors import DriveLensError
-from drivelens.services import devices, manage, open_store, reviews
+from drivelens.services import devices, manage, open_store
 from drivelens.services.alerts import channels
 from drivelens.services.alerts.delivery import Postman
 from drivelens.services.reanalysis import reanalyze
+from drivelens.services.scoring import reviews
 from drivelens.simulate import PHONE, TRACKER, around_the_block, collide, cruise, simulate, stop
 from drivelens.store import NotAllowed, schema
 from tests.alerts.receivers import running_mail_server

@@ -16,10 +16,10 @@ from websockets.sync.client import connect
 from drivelens.attention.levels.report import report_of
 from drivelens.errors import DriveLensError
 from drivelens.progress import quietly
-from drivelens.services.cameras import Camera, ended_recordings
+from drivelens.services.attention.cameras import Camera, ended_recordings
+from drivelens.services.attention.unsaved_sessions import open_unsaved
 from drivelens.services.deleting import delete_driver
-from drivelens.services.people import add_driver
-from drivelens.services.unsaved_sessions import open_unsaved
+from drivelens.services.staff.people import add_driver
 from drivelens.store import LOCAL_MANAGER, Viewer, open_store
 from pages.parts.attention import camera_route
 from tests.attention.pictures import driver_alone, jpeg

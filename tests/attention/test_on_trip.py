@@ -9,8 +9,8 @@ import pytest
 from drivelens.attention.training.simulated import simulate_session
 from drivelens.attention.watching.on_trip import in_words_before, standstills
 from drivelens.services import LOCAL_MANAGER, open_store
-from drivelens.services.reviews import judge_trip
-from drivelens.services.sessions import save_session
+from drivelens.services.attention.sessions import save_session
+from drivelens.services.scoring.reviews import judge_trip
 from drivelens.services.trips import TripSearch, load_trip, trip_ids
 from drivelens.simulate.faces import Act
 from drivelens.spans import Span

@@ -17,13 +17,13 @@ from drivelens.attention.watching.on_trip import in_words_before
 from drivelens.errors import DriveLensError
 from drivelens.jobs.runner import KEPT_S, Workspace, forget_old_jobs
 from drivelens.progress import quietly
-from drivelens.services import sessions
-from drivelens.services.calibrations import change_calibration, load_calibration
+from drivelens.services.attention import sessions
+from drivelens.services.attention.calibrations import change_calibration, load_calibration
+from drivelens.services.attention.session_jobs import compare_labelled, watch_upload
+from drivelens.services.attention.unsaved_sessions import Unsaved, keep_unsaved, list_unsaved, save_unsaved
 from drivelens.services.deleting import delete_driver
 from drivelens.services.manage import set_private
-from drivelens.services.session_jobs import compare_labelled, watch_upload
 from drivelens.services.trips import load_trip
-from drivelens.services.unsaved_sessions import Unsaved, keep_unsaved, list_unsaved, save_unsaved
 from drivelens.simulate.faces import Act, Driver
 from drivelens.store import LOCAL_MANAGER, NotAllowed, open_store
 from drivelens.store.schema import sessions as session_rows

@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from drivelens.attention.training.simulated import any_session
-from drivelens.services.calibrations import load_calibration
-from drivelens.services.people import add_driver
-from drivelens.services.sessions import list_sessions, load_session, save_session
+from drivelens.services.attention.calibrations import load_calibration
+from drivelens.services.attention.sessions import list_sessions, load_session, save_session
+from drivelens.services.staff.people import add_driver
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.attention.pictures import cached_face_models, driver_alone, fake_camera, scene, write_video
 from tests.browser.driving import metric, open_screen, pick_option, settle

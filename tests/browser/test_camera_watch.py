@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from drivelens.attention.watching.measures import State
-from drivelens.services.calibrations import load_calibration
-from drivelens.services.sessions import list_sessions, load_session
+from drivelens.services.attention.calibrations import load_calibration
+from drivelens.services.attention.sessions import list_sessions, load_session
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.attention.pictures import cached_face_models, driver_alone
 from tests.browser.driving import metric, pick_option, settle

@@ -3,9 +3,9 @@ import re
 from playwright.sync_api import expect
 
 from drivelens.services.demo_fleet import load_sample_fleet
-from drivelens.services.destinations import kept_models
+from drivelens.services.learning.destinations import kept_models
+from drivelens.services.learning.tracks import load_tracks
 from drivelens.services.manage import set_private
-from drivelens.services.tracks import load_tracks
 from drivelens.simulate.journeys import commutes
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.browser.driving import choose, metric, open_screen, settle

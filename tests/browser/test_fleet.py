@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from drivelens.analysis import HARSH_BEHAVIOURS
-from drivelens.services.policies import current_policy
+from drivelens.services.scoring.policies import current_policy
 from drivelens.store import open_store
 from tests.browser.drives import store_trip, with_a_harsh_brake
 from tests.browser.driving import choose, metric, open_screen, settle

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 
 from playwright.sync_api import expect
 
-from drivelens.services.people import add_driver, edit_driver
+from drivelens.services.staff.people import add_driver, edit_driver
 from drivelens.store import LOCAL_MANAGER, open_store
 from drivelens.store.trips import list_trips
 from tests.browser import company

@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from drivelens.services import people
 from drivelens.services.retention import retention_days
+from drivelens.services.staff import people
 from drivelens.store import LOCAL_MANAGER, open_store
 from drivelens.store.trips import list_trips
 from pages.parts.text import WORD_JOINER

@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from drivelens.services import LOCAL_MANAGER, open_store, road_rules
+from drivelens.services import LOCAL_MANAGER, open_store
+from drivelens.services.maps import road_rules
 from tests.browser.driving import open_screen, settle
 from tests.browser.servers import free_port
 from tests.roads.fleet import add_drive, geofabrik, mill_road

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from drivelens.paths import BUNDLE
-from drivelens.services.people import add_driver, edit_driver
+from drivelens.services.staff.people import add_driver, edit_driver
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.browser import company
 from tests.browser.company import DRIVER, MANAGER, STRANGER, UNVERIFIED, set_up_sign_in, sign_in

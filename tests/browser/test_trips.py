@@ -10,7 +10,7 @@ from drivelens.paths import BUNDLE
 from drivelens.recording import NO_FIXES
 from drivelens.scoring import Policy
 from drivelens.services.importing.one_file import import_file
-from drivelens.services.policies import save_policy
+from drivelens.services.scoring.policies import save_policy
 from drivelens.simulate import cruise, pick_up_phone, write_trip
 from drivelens.store import LOCAL_MANAGER, open_store
 from drivelens.store.schema import trips

@@ -4,15 +4,20 @@ from sqlalchemy import select
 from drivelens.destination.model import open_model
 from drivelens.errors import DriveLensError
 from drivelens.ingest import NO_OPTIONS
-from drivelens.services import destinations
 from drivelens.services.deleting import delete_driver
 from drivelens.services.demo_fleet import load_sample_fleet, remove_sample_fleet
-from drivelens.services.destination_training import load_model_file, start_training, train_on_files, train_on_store
-from drivelens.services.destinations import kept_models, model_in_use
 from drivelens.services.importing.one_file import import_file
+from drivelens.services.learning import destinations
+from drivelens.services.learning.destination_training import (
+    load_model_file,
+    start_training,
+    train_on_files,
+    train_on_store,
+)
+from drivelens.services.learning.destinations import kept_models, model_in_use
+from drivelens.services.learning.tracks import load_tracks
 from drivelens.services.manage import set_private
-from drivelens.services.people import add_driver
-from drivelens.services.tracks import load_tracks
+from drivelens.services.staff.people import add_driver
 from drivelens.simulate.journeys import commutes
 from drivelens.store import LOCAL_MANAGER as MANAGER
 from drivelens.store import NotAllowed, Viewer, open_store

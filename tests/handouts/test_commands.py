@@ -11,8 +11,9 @@ from drivelens.analysis import HARSH_BEHAVIOURS
 from drivelens.cli.app import app
 from drivelens.errors import DriveLensError
 from drivelens.handouts.fleet_report import fleet_report
-from drivelens.services import coaching, manage
-from drivelens.services.scores import Selection
+from drivelens.services import manage
+from drivelens.services.scoring import coaching
+from drivelens.services.scoring.scores import Selection
 from drivelens.store import LOCAL_MANAGER, NotAllowed, Viewer, open_store
 from tests.scoring.made_trips import MONDAY, brakes, made_trip, stored, without_gps
 from tests.scoring.screens import Screen

@@ -19,9 +19,11 @@ from drivelens.handouts.tables import to_csv, to_excel
 from drivelens.ingest import NO_OPTIONS, read_file
 from drivelens.learning.labelled_trips import read_labelled_file
 from drivelens.scoring import Policy
-from drivelens.services import coaching, manage, people, reviews
-from drivelens.services.policies import save_policy
-from drivelens.services.scores import fleet_scores
+from drivelens.services import manage
+from drivelens.services.scoring import coaching, reviews
+from drivelens.services.scoring.policies import save_policy
+from drivelens.services.scoring.scores import fleet_scores
+from drivelens.services.staff import people
 from drivelens.store import open_store
 from tests.scoring.made_trips import MONDAY, brakes, made_trip, stored
 from tests.store.stories import BOSS, add, drive, signed_in

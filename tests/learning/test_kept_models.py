@@ -6,9 +6,10 @@ from drivelens.errors import DriveLensError
 from drivelens.ingest import NO_OPTIONS
 from drivelens.learning.registry import active_model, fingerprint, is_shipped, shipped_model
 from drivelens.services import LOCAL_MANAGER as MANAGER
-from drivelens.services import NotAllowed, Viewer, models, open_store
+from drivelens.services import NotAllowed, Viewer, open_store
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
+from drivelens.services.learning import models
 
 
 def own(title):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from drivelens.learning.registry import FAMILY_OF, shipped_model
-from drivelens.services.models import can_serve, workflow_of
+from drivelens.services.learning.models import can_serve, workflow_of
 
 
 @pytest.mark.parametrize("name", FAMILY_OF)

@@ -14,7 +14,7 @@ from drivelens.services.importing import committing
 from drivelens.services.importing.one_file import list_imports
 from drivelens.services.live.closing import LONGEST_WAIT_S, close_trips
 from drivelens.services.live.disconnecting import reassign_device, remove_device
-from drivelens.services.people import add_driver
+from drivelens.services.staff.people import add_driver
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.samples import FIX_FIELDS
 from tests.live import senders

@@ -8,10 +8,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from drivelens.roster import Roster
-from drivelens.services import LOCAL_MANAGER, open_store, people
+from drivelens.services import LOCAL_MANAGER, open_store
 from drivelens.services.devices import add_device, list_devices, status_of
 from drivelens.services.live.fleet import hidden_vehicles, live_fleet
 from drivelens.services.live.following import follow_trips
+from drivelens.services.staff import people
 from drivelens.services.vehicles import vehicle_states
 from drivelens.services.working_hours import set_working_hours
 from drivelens.store.rosters import write_roster

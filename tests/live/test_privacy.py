@@ -8,13 +8,14 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from drivelens.live.hours import WorkingHours
-from drivelens.services import devices, manage, people, retention
+from drivelens.services import devices, manage, retention
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
 from drivelens.services.deleting import delete_driver
 from drivelens.services.live.closing import close_trips
 from drivelens.services.live.fleet import POSITION, just_ended, live_fleet, open_trips
 from drivelens.services.live.following import follow_trips
+from drivelens.services.staff import people
 from drivelens.services.working_hours import set_working_hours
 from drivelens.store import LOCAL_MANAGER, NotAllowed, schema
 from drivelens.store.database import connect

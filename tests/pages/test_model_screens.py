@@ -10,10 +10,11 @@ from drivelens.ingest import NO_OPTIONS
 from drivelens.jobs.runner import cancel_job
 from drivelens.learning.registry import is_shipped, shipped_model
 from drivelens.services import LOCAL_MANAGER as MANAGER
-from drivelens.services import models, open_store
+from drivelens.services import open_store
 from drivelens.services.checking import check_store
 from drivelens.services.jobs import is_running
-from drivelens.services.track_studies import JOB, start_study
+from drivelens.services.learning import models
+from drivelens.services.learning.track_studies import JOB, start_study
 from tests.store.stories import wait_for
 from tests.trajectory.tracks import fleet
 

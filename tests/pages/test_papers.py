@@ -9,9 +9,10 @@ from drivelens.destination import workflow
 from drivelens.learning.registry import shipped_model
 from drivelens.paths import BUNDLE
 from drivelens.services import LOCAL_MANAGER as MANAGER
-from drivelens.services import models, open_store
+from drivelens.services import open_store
 from drivelens.services.demo_fleet import load_sample_fleet
-from drivelens.services.destination_training import load_model_file
+from drivelens.services.learning import models
+from drivelens.services.learning.destination_training import load_model_file
 from drivelens.simulate import TRACKER, cruise, lane_change, simulate, trip_table
 from drivelens.simulate.journeys import commutes
 from pages.parts.papers import claims

@@ -9,7 +9,7 @@ from drivelens.paths import BUNDLE
 from drivelens.recording import NO_FIXES
 from drivelens.services import LOCAL_MANAGER, open_store
 from drivelens.services.importing.one_file import import_file
-from drivelens.services.reviews import confirm_event, judge_trip
+from drivelens.services.scoring.reviews import confirm_event, judge_trip
 from drivelens.simulate import TRACKER
 from drivelens.store.trips import load_trip
 from pages.parts.trips.open_trip import motion_of, open_trip

@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import shapely
 
 from drivelens.recording import Recording
-from drivelens.services import LOCAL_MANAGER, roads
+from drivelens.services import LOCAL_MANAGER
+from drivelens.services.maps import roads
 from drivelens.services.reanalysis import reanalyze
 from drivelens.store import schema
 from tests.roads.maps import drive, road, write_extract

@@ -7,11 +7,12 @@ import pytest
 
 from drivelens.geodesy import from_local
 from drivelens.recording import Recording
-from drivelens.services import LOCAL_MANAGER, NotAllowed, manage, open_store, passings, road_rules
+from drivelens.services import LOCAL_MANAGER, NotAllowed, manage, open_store, passings
 from drivelens.services.devices import add_device, set_paused
 from drivelens.services.live.following import follow_trips
+from drivelens.services.maps import road_rules
+from drivelens.services.maps.road_names import trip_ends
 from drivelens.services.passings import Named, Point, find_passings
-from drivelens.services.road_names import trip_ends
 from drivelens.services.trips import top_speeds
 from drivelens.units import KMH
 from pages.parts.text import WORD_JOINER

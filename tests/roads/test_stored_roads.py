@@ -10,16 +10,18 @@ from drivelens.errors import DriveLensError
 from drivelens.handouts.exports import events_table, trips_table
 from drivelens.pipeline import analyze_trip
 from drivelens.roads.zones import Zone
-from drivelens.services import LOCAL_MANAGER, NotAllowed, manage, open_store, people, reanalysis, road_rules, roads
+from drivelens.services import LOCAL_MANAGER, NotAllowed, manage, open_store, reanalysis
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
 from drivelens.services.checking import check_store
 from drivelens.services.jobs import get_job
+from drivelens.services.maps import road_rules, roads
+from drivelens.services.maps.road_names import trip_ends
+from drivelens.services.maps.road_tiles import road_tile
 from drivelens.services.reanalysis import outdated_trips, reanalyze
-from drivelens.services.reviews import dismiss_event, judge_trip
-from drivelens.services.road_names import trip_ends
-from drivelens.services.road_tiles import road_tile
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring.reviews import dismiss_event, judge_trip
+from drivelens.services.scoring.scores import fleet_scores
+from drivelens.services.staff import people
 from drivelens.store.atlas import regions_folder
 from drivelens.store.rows import rows_of, update_trips
 from drivelens.store.trips import load_trip

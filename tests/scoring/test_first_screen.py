@@ -7,9 +7,9 @@ from drivelens.scoring import Policy
 from drivelens.scoring.headlines import headlines
 from drivelens.scoring.periods import comparison_for
 from drivelens.scoring.standings import needing_coaching
-from drivelens.services import reviews
-from drivelens.services.policies import save_policy
-from drivelens.services.scores import EVERYTHING
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.policies import save_policy
+from drivelens.services.scoring.scores import EVERYTHING
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.scoring.made_trips import FOUR_WEEKS, at_speeds, brakes, driving_of, made_trip, ranking_of, stored
 from tests.scoring.screens import Screen

@@ -11,10 +11,12 @@ from drivelens.handouts.driver_report import driver_report, printable
 from drivelens.pipeline import analyze_trip
 from drivelens.recording import Fixes, Recording
 from drivelens.scoring.policy import policy_from
-from drivelens.services import LOCAL_MANAGER, coaching, manage, open_store, people, reviews
-from drivelens.services.policies import current_policy, fleet_zone, policy_history, save_policy
-from drivelens.services.scores import fleet_scores
-from drivelens.services.trip_lists import trip_scores
+from drivelens.services import LOCAL_MANAGER, manage, open_store
+from drivelens.services.scoring import coaching, reviews
+from drivelens.services.scoring.policies import current_policy, fleet_zone, policy_history, save_policy
+from drivelens.services.scoring.scores import fleet_scores
+from drivelens.services.scoring.trip_lists import trip_scores
+from drivelens.services.staff import people
 from drivelens.store import schema
 from drivelens.store.rows import rows_of, update_trips
 from tests.scoring.made_trips import at_speeds, brakes, made_trip, stored

@@ -11,9 +11,10 @@ from drivelens.scoring import Policy
 from drivelens.scoring.listing import event_table
 from drivelens.scoring.queue import PRESSING, queue_of
 from drivelens.scoring.trips import score_trips
-from drivelens.services import LOCAL_MANAGER, manage, open_store, reviews
-from drivelens.services.policies import save_policy
-from drivelens.services.scores import Selection, fleet_scores
+from drivelens.services import LOCAL_MANAGER, manage, open_store
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.policies import save_policy
+from drivelens.services.scoring.scores import Selection, fleet_scores
 from tests.scoring.made_trips import DEFAULT, MONDAY, at_speeds, driving_of, made_trip, stored
 from tests.scoring.screens import Screen
 

@@ -13,8 +13,8 @@ from drivelens.pipeline import analyze_trip
 from drivelens.scoring import Policy, score_trip
 from drivelens.scoring.standings import GPS_ONLY_FINDS
 from drivelens.services.demo_fleet import load_sample_fleet
-from drivelens.services.overview import fleet_hot_spots
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring.overview import fleet_hot_spots
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.simulate import town
 from drivelens.simulate.fleet import DRIVERS, SLOW_PHONE, planned_trips
 from drivelens.store import LOCAL_MANAGER, open_store

@@ -8,10 +8,11 @@ import pytest
 from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.handouts import exports
 from drivelens.handouts.driver_report import driver_report, printable
-from drivelens.services import LOCAL_MANAGER, open_store, reviews
-from drivelens.services.policies import current_policy
+from drivelens.services import LOCAL_MANAGER, open_store
 from drivelens.services.reanalysis import outdated_trips
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.policies import current_policy
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.store import driving
 from tests.scoring.made_trips import at_speeds, made_trip, stored
 from tests.scoring.screens import Screen

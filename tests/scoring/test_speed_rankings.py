@@ -13,8 +13,8 @@ from drivelens.pipeline import analyze_trip
 from drivelens.recording import Recording
 from drivelens.scoring.packing import trip_facts
 from drivelens.scoring.standings import needing_coaching, worth_thanking
-from drivelens.services.reviews import load_event
-from drivelens.services.scores import fleet_scores, score_at_stake
+from drivelens.services.scoring.reviews import load_event
+from drivelens.services.scoring.scores import fleet_scores, score_at_stake
 from drivelens.store import LOCAL_MANAGER, open_store
 from tests.roads.maps import atlas_with, drive, road
 from tests.scoring.made_trips import MONDAY, at_speeds, brakes, made_trip, ranking_of, stored

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.scoring import Policy, score_trip
 from drivelens.services import LOCAL_MANAGER, open_store
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.units import KMH
 from drivelens.wording import METRIC
 from tests.scoring.made_trips import DEFAULT, at_speeds, stored

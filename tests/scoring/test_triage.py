@@ -7,9 +7,9 @@ from drivelens.handouts import exports
 from drivelens.handouts.driver_report import driver_report
 from drivelens.scoring.queue import PRESSING
 from drivelens.scoring.standings import needing_coaching, worth_thanking
-from drivelens.services import reviews
-from drivelens.services.review_queue import review_queue
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.review_queue import review_queue
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.simulate import collide, cruise, pick_up_phone
 from drivelens.store import LOCAL_MANAGER, NotAllowed, Viewer, open_store
 from tests.browser.drives import store_trip, with_a_harsh_brake

@@ -8,7 +8,7 @@ import sys
 
 from sqlalchemy import event
 
-import drivelens.services.destinations  # noqa: F401
+import drivelens.services.learning.destinations  # noqa: F401
 from drivelens.errors import DriveLensError
 from drivelens.pipeline import analyze_trip
 from drivelens.services.deleting import delete_driver

@@ -11,9 +11,9 @@ from pathlib import Path
 from sqlalchemy import select
 
 from drivelens.motion import find_trips
-from drivelens.services import people
 from drivelens.services.importing.one_file import import_file
-from drivelens.services.reviews import judge_trip
+from drivelens.services.scoring.reviews import judge_trip
+from drivelens.services.staff import people
 from drivelens.simulate import PHONE, TRACKER, around_the_block, brake, cruise, simulate, stop, write_trip
 from drivelens.store import LOCAL_MANAGER, Viewer, schema
 from drivelens.store.samples import read_table, recording_in

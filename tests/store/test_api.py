@@ -12,7 +12,7 @@ from drivelens.errors import DriveLensError
 from drivelens.services import LOCAL_MANAGER, NotAllowed, Viewer, manage
 from drivelens.services.api_tokens import add_token, revoke_token
 from drivelens.services.deleting import delete_driver
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.serving.api import API_PATH, create_api
 from tests.store.stories import BOSS, add, contents, drive, log_file, wait_for
 

@@ -8,11 +8,12 @@ import pytest
 from drivelens.errors import DriveLensError
 from drivelens.jobs import runner
 from drivelens.learning.registry import shipped_path
-from drivelens.services import api_tokens, devices, manage, people, retention
+from drivelens.services import api_tokens, devices, manage, retention
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore, restore_anyhow
 from drivelens.services.live.disconnecting import remove_device
-from drivelens.services.reviews import dismiss_event
+from drivelens.services.scoring.reviews import dismiss_event
+from drivelens.services.staff import people
 from drivelens.store import LOCAL_MANAGER, NotAllowed, open_store, schema, settings
 from drivelens.store.database import connect
 from drivelens.store.trips import load_trip

@@ -4,9 +4,10 @@ import pytest
 
 from drivelens.behaviours.registry import COLUMN
 from drivelens.scoring import Policy, score_trip
-from drivelens.services import manage, people
-from drivelens.services.overview import fleet_headlines, fleet_hot_spots
-from drivelens.services.scores import Selection, fleet_scores
+from drivelens.services import manage
+from drivelens.services.scoring.overview import fleet_headlines, fleet_hot_spots
+from drivelens.services.scoring.scores import Selection, fleet_scores
+from drivelens.services.staff import people
 from drivelens.store import measures
 from drivelens.store.database import connect
 from tests.scoring.made_trips import at_speeds, brakes, made_trip, stored

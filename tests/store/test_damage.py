@@ -26,8 +26,8 @@ from drivelens.services.deleting import delete_driver
 from drivelens.services.importing.one_file import import_file
 from drivelens.services.reanalysis import reanalyze
 from drivelens.services.retention import enforce_retention
-from drivelens.services.reviews import dismiss_event
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring.reviews import dismiss_event
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.simulate import trip_table
 from drivelens.store import LOCAL_MANAGER, open_store, schema
 from drivelens.store.database import connect

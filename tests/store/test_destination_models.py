@@ -5,7 +5,7 @@ from drivelens.learning.model_files import ModelFile
 from drivelens.services import LOCAL_MANAGER as MANAGER
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
-from drivelens.services.destinations import delete_model, keep_and_use, kept_models, model_in_use, use_model
+from drivelens.services.learning.destinations import delete_model, keep_and_use, kept_models, model_in_use, use_model
 
 
 def test_the_choice_among_models_outlasts_a_backup_and_a_deleted_one_gives_way_to_the_newest(store, tmp_path):

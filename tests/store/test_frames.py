@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from drivelens.services import people
+from drivelens.services.staff import people
 from drivelens.store import database, schema
 from tests.store.stories import BOSS
 

@@ -9,10 +9,10 @@ from drivelens.errors import DriveLensError
 from drivelens.ingest import ReadOptions
 from drivelens.pipeline import analyze_file
 from drivelens.scoring import Policy, score_trip
-from drivelens.services import people
 from drivelens.services.importing.one_file import import_file
 from drivelens.services.reanalysis import reanalyze
-from drivelens.services.reviews import dismiss_event, judge_trip
+from drivelens.services.scoring.reviews import dismiss_event, judge_trip
+from drivelens.services.staff import people
 from drivelens.simulate import trip_table
 from drivelens.store import LOCAL_MANAGER, samples, schema
 from drivelens.store.trips import list_trips, load_trip

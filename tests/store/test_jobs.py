@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from drivelens.jobs import runner
-from drivelens.services import people
+from drivelens.services.staff import people
 from drivelens.store import NotAllowed, Viewer
 from tests.store import job_work
 from tests.store.stories import BOSS, wait_for

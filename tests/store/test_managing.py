@@ -3,11 +3,12 @@ from datetime import UTC, datetime
 import pytest
 
 from drivelens.errors import DriveLensError
-from drivelens.services import manage, people, retention
+from drivelens.services import manage, retention
+from drivelens.services.attention.sessions import list_sessions
 from drivelens.services.deleting import delete_driver, undo_import
 from drivelens.services.importing.one_file import import_file, list_imports
-from drivelens.services.reviews import dispute_event, load_event, review_log
-from drivelens.services.sessions import list_sessions
+from drivelens.services.scoring.reviews import dispute_event, load_event, review_log
+from drivelens.services.staff import people
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.rows import insert_rows
 from drivelens.store.settings import set_preference

@@ -6,9 +6,9 @@ from datetime import date
 import pytest
 
 from drivelens.services import manage, preloading
-from drivelens.services.other_days import latest_event_days, other_days
-from drivelens.services.reviews import dismiss_event
-from drivelens.services.scores import Selection, fleet_scores
+from drivelens.services.scoring.other_days import latest_event_days, other_days
+from drivelens.services.scoring.reviews import dismiss_event
+from drivelens.services.scoring.scores import Selection, fleet_scores
 from drivelens.store import NotAllowed, measures
 from tests.scoring.made_trips import brakes, made_trip, stored
 from tests.store.stories import BOSS, events_of, signed_in, wait_for

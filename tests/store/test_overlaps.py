@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from drivelens.services import manage
 from drivelens.services.deleting import undo_import
 from drivelens.services.importing.one_file import import_file
-from drivelens.services.reviews import dismiss_event, judge_trip
+from drivelens.services.scoring.reviews import dismiss_event, judge_trip
 from drivelens.simulate import write_gpx
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.joining import join

@@ -15,7 +15,7 @@ from drivelens.handouts.routes import trip_as_geojson, trip_as_gpx
 from drivelens.ingest.receipt import Receipt
 from drivelens.motion import find_trips
 from drivelens.recording import Fixes
-from drivelens.services import manage, people, retention
+from drivelens.services import manage, retention
 from drivelens.services.deleting import delete_driver, undo_import
 from drivelens.services.importing import linking, planning, staging
 from drivelens.services.importing.bulk import import_files
@@ -23,7 +23,8 @@ from drivelens.services.importing.committing import commit
 from drivelens.services.importing.one_file import import_file
 from drivelens.services.importing.staging import Intake, stage_recordings
 from drivelens.services.reanalysis import reanalyze
-from drivelens.services.reviews import dismiss_event
+from drivelens.services.scoring.reviews import dismiss_event
+from drivelens.services.staff import people
 from drivelens.simulate import trip_table
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.database import connect

@@ -3,16 +3,17 @@
 import pytest
 
 from drivelens.scoring import Policy
-from drivelens.services import manage, people, retention
+from drivelens.services import manage, retention
+from drivelens.services.attention.sessions import list_sessions
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
 from drivelens.services.deleting import delete_driver, undo_import
 from drivelens.services.importing.one_file import import_file, list_imports
-from drivelens.services.policies import save_policy
-from drivelens.services.reviews import dispute_event, judge_trip, review_log
-from drivelens.services.scores import Selection
-from drivelens.services.sessions import list_sessions
-from drivelens.services.trip_lists import trip_scores
+from drivelens.services.scoring.policies import save_policy
+from drivelens.services.scoring.reviews import dispute_event, judge_trip, review_log
+from drivelens.services.scoring.scores import Selection
+from drivelens.services.scoring.trip_lists import trip_scores
+from drivelens.services.staff import people
 from drivelens.store import LOCAL_MANAGER, NotAllowed, schema
 from drivelens.store.links import link_log
 from drivelens.store.trips import list_trips, load_trip

@@ -4,10 +4,11 @@ from drivelens.errors import DriveLensError
 from drivelens.scoring.coaching import scores_with_and_without
 from drivelens.scoring.policy import policy_from
 from drivelens.scoring.queue import queue_of, worst_first
-from drivelens.services import manage, reviews
-from drivelens.services.policies import save_policy
+from drivelens.services import manage
 from drivelens.services.reanalysis import reanalyze
-from drivelens.services.scores import fleet_scores
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.policies import save_policy
+from drivelens.services.scoring.scores import fleet_scores
 from drivelens.store import NotAllowed
 from tests.scoring.made_trips import made_trip, stored
 from tests.store.stories import BOSS, add, drive, signed_in

@@ -5,11 +5,12 @@ import pytest
 
 from drivelens.pipeline import analyze_trip
 from drivelens.scoring.packing import CANDIDATE
-from drivelens.services import manage, people, retention
+from drivelens.services import manage, retention
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
 from drivelens.services.demo_fleet import has_sample_fleet, load_sample_fleet, remove_sample_fleet
-from drivelens.services.destinations import model_in_use
+from drivelens.services.learning.destinations import model_in_use
+from drivelens.services.staff import people
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.demo_rows import shipped_rows, simulated_trips
 from drivelens.store.rows import rows_of

@@ -6,11 +6,19 @@ from sqlalchemy import insert
 
 from drivelens.scoring import Policy
 from drivelens.scoring.policy import policy_from
-from drivelens.services import coaching, manage, people
-from drivelens.services.overview import fleet_headlines, fleet_hot_spots, fleet_patterns, fleet_rankings, fleet_score
-from drivelens.services.policies import current_policy, save_policy
-from drivelens.services.scores import Selection, driver_scores, fleet_scores
-from drivelens.services.trip_lists import trip_scores
+from drivelens.services import manage
+from drivelens.services.scoring import coaching
+from drivelens.services.scoring.overview import (
+    fleet_headlines,
+    fleet_hot_spots,
+    fleet_patterns,
+    fleet_rankings,
+    fleet_score,
+)
+from drivelens.services.scoring.policies import current_policy, save_policy
+from drivelens.services.scoring.scores import Selection, driver_scores, fleet_scores
+from drivelens.services.scoring.trip_lists import trip_scores
+from drivelens.services.staff import people
 from drivelens.store import NotAllowed, Viewer, schema
 from tests.scoring.made_trips import MONDAY, brakes, made_trip, stored
 from tests.store.stories import BOSS, signed_in

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from drivelens.scoring import Policy
-from drivelens.services import LOCAL_MANAGER, open_store, preloading, reviews
-from drivelens.services.policies import save_policy
+from drivelens.services import LOCAL_MANAGER, open_store, preloading
 from drivelens.services.reanalysis import outdated_trips
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.policies import save_policy
 from tests.scoring.screens import Screen
 from tests.store.stories import events_of, wait_for
 from tests.store.test_format import FIRST_FORMAT

@@ -6,8 +6,9 @@ from streamlit.testing.v1 import AppTest
 
 from drivelens.roster import Hours, Roster
 from drivelens.scoring.periods import Period
-from drivelens.services import NotAllowed, manage, open_store, people, rosters
+from drivelens.services import NotAllowed, manage, open_store
 from drivelens.services.devices import add_device
+from drivelens.services.staff import people, rosters
 from drivelens.services.vehicles import vehicle_states, vehicle_use
 from drivelens.store import schema
 from tests.scoring.screens import Screen

@@ -5,11 +5,12 @@ from functools import partial
 import pandas as pd
 import pytest
 
-from drivelens.services import deleting, demo_fleet, manage, people, retention
+from drivelens.services import deleting, demo_fleet, manage, retention
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
 from drivelens.services.importing.one_file import list_imports
 from drivelens.services.reanalysis import reanalyze
+from drivelens.services.staff import people
 from drivelens.services.trips import IN_QUEUE, Queue
 from drivelens.store import LOCAL_MANAGER, NotAllowed, Viewer, settings
 from drivelens.store.trips import count_trips, has_trips, list_trips, load_trip, trips_of

@@ -9,8 +9,10 @@ import xlsxwriter
 from drivelens.errors import DriveLensError
 from drivelens.ingest.staff_list import read_staff_list
 from drivelens.roster import EVERY_DAY, Hours, Roster
-from drivelens.services import LOCAL_MANAGER, NotAllowed, coaching, manage, merging, people, rosters, staff_lists
+from drivelens.services import LOCAL_MANAGER, NotAllowed, manage, merging
 from drivelens.services.deleting import delete_driver
+from drivelens.services.scoring import coaching
+from drivelens.services.staff import people, rosters, staff_lists
 from drivelens.store import schema
 from drivelens.store.trips import load_trip
 from tests.store.stories import BOSS, add, drive, part, rows, save_session, signed_in

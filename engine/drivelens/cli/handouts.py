@@ -13,7 +13,7 @@ from drivelens.files import replacing
 from drivelens.wording import counted
 
 if TYPE_CHECKING:
-    from drivelens.services.scores import Selection
+    from drivelens.services.scoring.scores import Selection
 
 First = Annotated[datetime | None, typer.Option("--from", formats=["%Y-%m-%d"], help="The first day.")]
 Last = Annotated[datetime | None, typer.Option("--to", formats=["%Y-%m-%d"], help="The last day, which is included.")]
@@ -36,7 +36,7 @@ def export(
     from drivelens.handouts import exports
     from drivelens.handouts.tables import writer_for
     from drivelens.services import LOCAL_MANAGER, open_store
-    from drivelens.services.scores import fleet_scores, open_ended
+    from drivelens.services.scoring.scores import fleet_scores, open_ended
 
     write, store = writer_for(out.name, table.capitalize()), open_store()
     days = days_between(first, last)
@@ -62,8 +62,8 @@ def report(
     from drivelens.handouts.driver_report import driver_report, printable
     from drivelens.handouts.fleet_report import fleet_report, month_of
     from drivelens.services import LOCAL_MANAGER, open_store
-    from drivelens.services.people import list_drivers, name_key
-    from drivelens.services.scores import open_ended
+    from drivelens.services.scoring.scores import open_ended
+    from drivelens.services.staff.people import list_drivers, name_key
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise DriveLensError(f"{out.name} must end in .html. For a PDF, print that file from a browser.")
@@ -85,7 +85,7 @@ def report(
 
 
 def days_between(first: datetime | None, last: datetime | None) -> "Selection":
-    from drivelens.services.scores import Selection, check_days
+    from drivelens.services.scoring.scores import Selection, check_days
 
     days = Selection(first.date() if first else None, last.date() if last else None)
     check_days(days)

@@ -13,7 +13,7 @@ from drivelens.files import replacing
 from drivelens.ingest import ReadOptions
 
 if TYPE_CHECKING:
-    from drivelens.services.roads import HeldRegion
+    from drivelens.services.maps.roads import HeldRegion
 
 roads = typer.Typer(help="Roads, street names and speed limits from OpenStreetMap.", no_args_is_help=True)
 
@@ -27,7 +27,7 @@ def add(
 ) -> None:
     """Add a region's roads, and check the stored trips there against its speed limits."""
     from drivelens.services import LOCAL_MANAGER, open_store
-    from drivelens.services.roads import add_region
+    from drivelens.services.maps.roads import add_region
 
     with progress_bar() as progress:
         region = add_region(open_store(), LOCAL_MANAGER, extract, name, progress)
@@ -39,7 +39,7 @@ def add(
 def list_held() -> None:
     """List the regions that have been added."""
     from drivelens.services import open_store
-    from drivelens.services.roads import list_regions
+    from drivelens.services.maps.roads import list_regions
 
     print("\n".join(map(_described, list_regions(open_store()))) or "No roads yet: see `drivelens roads add`.")
 
@@ -48,7 +48,7 @@ def list_held() -> None:
 def remove(name: Annotated[str, typer.Argument(help="As `drivelens roads list` shows it.")]) -> None:
     """Remove a region. Its trips lose their speed limits and street names, and keep their reviews."""
     from drivelens.services import LOCAL_MANAGER, open_store
-    from drivelens.services.roads import list_regions, remove_region
+    from drivelens.services.maps.roads import list_regions, remove_region
 
     held = {region.name.casefold(): region.id for region in list_regions(open_store())}
     if name.casefold() not in held:

@@ -12,7 +12,7 @@ from drivelens.environment import collect_garbage_seldom
 from drivelens.wording import counted
 
 if TYPE_CHECKING:
-    from drivelens.services.scores import Fleet
+    from drivelens.services.scoring.scores import Fleet
 
 
 NO_DRIVERS = "No drivers yet. Add trips with: drivelens import FILE --driver NAME"
@@ -29,7 +29,7 @@ def scores(
     collect_garbage_seldom()
     from drivelens.scoring import load_policy
     from drivelens.services import LOCAL_MANAGER, open_store
-    from drivelens.services.scores import fleet_scores
+    from drivelens.services.scoring.scores import fleet_scores
 
     days = days_between(first, last)
     fleet = fleet_scores(open_store(), LOCAL_MANAGER, days, load_policy(policy) if policy else None)
@@ -103,9 +103,9 @@ def _ranking(fleet: "Fleet") -> list[str]:
 def _left_out(fleet: "Fleet") -> list[str]:
     """Or someone who has just imported trips would wonder where they went."""
     from drivelens.services import LOCAL_MANAGER, open_store
-    from drivelens.services.other_days import other_days
     from drivelens.services.reanalysis import outdated_trips
-    from drivelens.services.scores import EVERYTHING
+    from drivelens.services.scoring.other_days import other_days
+    from drivelens.services.scoring.scores import EVERYTHING
     from drivelens.services.trips import Queue, TripSearch, count_trips
 
     store, lines = open_store(), []

@@ -87,7 +87,7 @@ def link(
 ) -> None:
     """Give a driver a sign-in address. Unlike a change under Manage, this also opens their private trips to it."""
     from drivelens.services import LOCAL_MANAGER, open_store
-    from drivelens.services.people import link_driver
+    from drivelens.services.staff.people import link_driver
 
     link_driver(open_store(), LOCAL_MANAGER, driver, address)
     print(printable(f"{address} signs in as {driver}, and can open their private trips."))

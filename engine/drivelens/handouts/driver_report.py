@@ -20,10 +20,10 @@ from drivelens.scoring.periods import WEEK_DAYS
 from drivelens.scoring.policy import Policy
 from drivelens.scoring.queue import worst_of_each
 from drivelens.scoring.rankings import FULL
-from drivelens.services.coaching import coaching_notes
-from drivelens.services.overview import fleet_rankings, fleet_score
-from drivelens.services.road_names import with_streets
-from drivelens.services.scores import EVERYTHING, Scored, Selection, driver_scores, fleet_scores
+from drivelens.services.maps.road_names import with_streets
+from drivelens.services.scoring.coaching import coaching_notes
+from drivelens.services.scoring.overview import fleet_rankings, fleet_score
+from drivelens.services.scoring.scores import EVERYTHING, Scored, Selection, driver_scores, fleet_scores
 from drivelens.store import Store, Viewer
 from drivelens.wording import Units
 

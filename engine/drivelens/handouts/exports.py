@@ -6,11 +6,11 @@ from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.scoring.display import units_of
 from drivelens.scoring.listing import event_table, moments, trip_table
 from drivelens.scoring.periods import Period
-from drivelens.services.policies import current_policy, fleet_zone
-from drivelens.services.reviews import review_log
-from drivelens.services.road_names import trip_ends, with_streets
-from drivelens.services.scores import ALL_DAYS, EVERYTHING, Scored, Selection
-from drivelens.services.trip_lists import with_names
+from drivelens.services.maps.road_names import trip_ends, with_streets
+from drivelens.services.scoring.policies import current_policy, fleet_zone
+from drivelens.services.scoring.reviews import review_log
+from drivelens.services.scoring.scores import ALL_DAYS, EVERYTHING, Scored, Selection
+from drivelens.services.scoring.trip_lists import with_names
 from drivelens.services.trips import top_speeds
 from drivelens.store import Store, Viewer
 from drivelens.wording import Units

@@ -18,13 +18,13 @@ from drivelens.scoring.patterns import over_time
 from drivelens.scoring.periods import WEEK_DAYS, Period
 from drivelens.scoring.queue import serious, worst_of_each
 from drivelens.scoring.standings import NO_TRIPS, needing_coaching
-from drivelens.services.coaching import notes_between
-from drivelens.services.overview import RankingShare, Row, fleet_headlines, fleet_rankings, fleet_score
-from drivelens.services.people import list_groups, list_vehicles
-from drivelens.services.policies import current_policy, fleet_zone
 from drivelens.services.reanalysis import outdated_trips
-from drivelens.services.review_queue import ready_to_list
-from drivelens.services.scores import Fleet, Selection, driven_days, driver_scores, fleet_scores
+from drivelens.services.scoring.coaching import notes_between
+from drivelens.services.scoring.overview import RankingShare, Row, fleet_headlines, fleet_rankings, fleet_score
+from drivelens.services.scoring.policies import current_policy, fleet_zone
+from drivelens.services.scoring.review_queue import ready_to_list
+from drivelens.services.scoring.scores import Fleet, Selection, driven_days, driver_scores, fleet_scores
+from drivelens.services.staff.people import list_groups, list_vehicles
 from drivelens.store import Store, Viewer
 
 LISTED_EVENTS = 15  # and every possible collision

@@ -9,7 +9,7 @@ from pyarrow import parquet
 from sqlalchemy import func, select
 
 from drivelens.analysis import EVENT_LABELS
-from drivelens.services.reviews import JUSTIFIED, judge_trip, load_event
+from drivelens.services.scoring.reviews import JUSTIFIED, judge_trip, load_event
 from drivelens.simulate.writers import trip_table
 from drivelens.spans import Span
 from drivelens.store import Store, Viewer

@@ -13,7 +13,7 @@ from drivelens.errors import DriveLensError
 from drivelens.handouts.rendering import render
 from drivelens.recording import Fixes
 from drivelens.scoring.listing import moments
-from drivelens.services.reviews import judge_trip
+from drivelens.services.scoring.reviews import judge_trip
 from drivelens.store import Store, Viewer
 from drivelens.store.trips import StoredTrip, load_trip
 

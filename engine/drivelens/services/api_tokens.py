@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from drivelens.errors import DriveLensError
-from drivelens.services.people import ids_by_key, is_still_manager, name_key
+from drivelens.services.staff.people import ids_by_key, is_still_manager, name_key
 from drivelens.store import Store, Viewer
 from drivelens.store.revoked import note_revoked
 from drivelens.store.schema import drivers, settings

@@ -12,7 +12,7 @@ from drivelens.learning.model_files import load_model
 from drivelens.learning.registry import missing_files, users_files
 from drivelens.progress import Progress, quietly
 from drivelens.services.importing.one_file import shown_name
-from drivelens.services.models import FAMILY_OF
+from drivelens.services.learning.models import FAMILY_OF
 from drivelens.store.atlas import damaged_regions
 from drivelens.store.database import Store, batches, verify_database
 from drivelens.store.samples import SIMULATOR, Place, SampleReader

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from sqlalchemy import ColumnElement, Connection, and_, delete, exists, select, update
 
 from drivelens.jobs.runner import forget_jobs_about
-from drivelens.services.cameras import forget_recordings_of
-from drivelens.services.destinations import retire_model_naming, retire_models
+from drivelens.services.attention.cameras import forget_recordings_of
 from drivelens.services.drives.deriving import DerivationWriter, analyze_derived, delete_trip_rows, derive
 from drivelens.services.drives.entries import entries_of, find_stored
-from drivelens.services.people import ids_by_key, require_row
+from drivelens.services.learning.destinations import retire_model_naming, retire_models
+from drivelens.services.staff.people import ids_by_key, require_row
 from drivelens.services.upload_tray import drop_withdrawn_uploads
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store, batches

@@ -9,11 +9,11 @@ from drivelens.ingest.receipt import Receipt
 from drivelens.jobs.runner import Job, Workspace, start_job
 from drivelens.progress import Progress, part_of, quietly
 from drivelens.services.deleting import delete_trips, erasing
-from drivelens.services.destination_training import train_sample_model
 from drivelens.services.importing.planning import record_import
-from drivelens.services.people import ids_by_key, name_key
-from drivelens.services.road_tiles import town_region
-from drivelens.services.roads import add_sample_town, delete_sample_town
+from drivelens.services.learning.destination_training import train_sample_model
+from drivelens.services.maps.road_tiles import town_region
+from drivelens.services.maps.roads import add_sample_town, delete_sample_town
+from drivelens.services.staff.people import ids_by_key, name_key
 from drivelens.store.atlas import outdate_in_zones, remove_unused_regions
 from drivelens.store.database import Store
 from drivelens.store.parts import Part, insert_parts

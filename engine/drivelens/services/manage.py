@@ -7,8 +7,8 @@ import pandas as pd
 from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, select, true, update
 
 from drivelens.roster import Roster
-from drivelens.services.destinations import retire_models
-from drivelens.services.people import add_named, find_or_add, ids_by_key, name_key, require_row
+from drivelens.services.learning.destinations import retire_models
+from drivelens.services.staff.people import add_named, find_or_add, ids_by_key, name_key, require_row
 from drivelens.services.trips import IN_QUEUE, Queue
 from drivelens.services.upload_tray import drop_withdrawn_uploads
 from drivelens.store.database import Store, batches

@@ -3,8 +3,8 @@
 from sqlalchemy import Connection, delete, insert, select, update
 
 from drivelens.errors import DriveLensError
-from drivelens.services.destinations import retire_model_naming
-from drivelens.services.people import name_key, require_row
+from drivelens.services.learning.destinations import retire_model_naming
+from drivelens.services.staff.people import name_key, require_row
 from drivelens.store.database import Store
 from drivelens.store.schema import NO_ADDRESS, calibrations, drivers, metadata, spellings, trips
 from drivelens.store.viewer import Viewer

@@ -36,8 +36,8 @@ def preload(store: Store) -> None:
     """What Fleet opens on."""
     if count_trips(store, LOCAL_MANAGER) < MIN_TRIPS:
         return
-    from drivelens.services import overview
-    from drivelens.services.scores import fleet_scores
+    from drivelens.services.scoring import overview
+    from drivelens.services.scoring.scores import fleet_scores
 
     fleet = fleet_scores(store, LOCAL_MANAGER)
     share = overview.fleet_rankings(fleet)[0]

@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Connection, case, exists, func, select, up
 from drivelens.errors import DriveLensError
 from drivelens.ingest.time.spellings import DAY_S
 from drivelens.jobs.runner import forget_old_jobs
+from drivelens.services.attention.sessions import delete_sessions
 from drivelens.services.deleting import delete_parts, delete_trips, erasing, read_files_again
-from drivelens.services.sessions import delete_sessions
 from drivelens.store.database import Store, open_store
 from drivelens.store.parts import drop_empty_imports, mark_for_erasing
 from drivelens.store.reports import erase_reports_before, has_reports_before

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from drivelens.scoring.periods import Period
 from drivelens.services.devices import DAY_S, QUIET_DAYS, last_reports
 from drivelens.services.live.fleet import hidden_vehicles
-from drivelens.services.people import list_drivers, list_vehicles
+from drivelens.services.staff.people import list_drivers, list_vehicles
 from drivelens.store.database import Store
 from drivelens.store.driving import started_within
 from drivelens.store.recent import Recent

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from drivelens.errors import DriveLensError
 from drivelens.live.hours import WorkingHours
-from drivelens.services.people import require_row
+from drivelens.services.staff.people import require_row
 from drivelens.store import Store, Viewer
 from drivelens.store.database import batches
 from drivelens.store.schema import NO_ADDRESS, drivers, trips, vehicles, working_hours

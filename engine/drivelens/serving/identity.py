@@ -7,7 +7,7 @@ import streamlit as st
 from starlette.requests import HTTPConnection
 
 from drivelens.services import LOCAL_MANAGER, Viewer, open_store
-from drivelens.services.people import viewer_for
+from drivelens.services.staff.people import viewer_for
 from drivelens.serving.settings import load_sign_in
 from drivelens.serving.signed_in import person_with
 

@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 from drivelens.errors import DriveLensError
 from drivelens.services import open_store
-from drivelens.services.road_tiles import road_tile
+from drivelens.services.maps.road_tiles import road_tile
 from drivelens.serving.entrances import Access, Entrance
 
 PATH = "/road-tiles"

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from drivelens.errors import DriveLensError
-from drivelens.services.cameras import Camera, camera_of
+from drivelens.services.attention.cameras import Camera, camera_of
 from drivelens.serving.identity import viewer_of_request
 
 MAX_FPS = 40

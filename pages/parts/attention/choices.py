@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from drivelens.attention.faces.models import PACKAGE_BYTES, dlib_predictor_path, have_models
-from drivelens.services.people import list_drivers
+from drivelens.services.staff.people import list_drivers
 from pages.parts.context import current_store, current_viewer
 
 MEDIAPIPE, DLIB = "MediaPipe", "dlib (non-commercial use only)"

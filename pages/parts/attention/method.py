@@ -7,8 +7,8 @@ import streamlit as st
 
 from drivelens.learning.cards import Comparison, Evaluation
 from drivelens.learning.registry import shipped_model
+from drivelens.services.attention.session_jobs import COMPARISON, start_comparison
 from drivelens.services.jobs import latest_job
-from drivelens.services.session_jobs import COMPARISON, start_comparison
 from pages.parts.actions import action_button
 from pages.parts.context import current_store, current_viewer
 from pages.parts.jobs import show_job

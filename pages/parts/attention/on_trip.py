@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from drivelens.attention.watching.on_trip import ACTIVITIES, in_words_before
-from drivelens.services.sessions import watched_on_trip
+from drivelens.services.attention.sessions import watched_on_trip
 from drivelens.services.trips import StoredTrip
 from drivelens.spans import Span
 from pages.parts.context import current_store, current_viewer

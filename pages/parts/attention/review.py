@@ -8,9 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.errors import DriveLensError
-from drivelens.services.policies import fleet_zone
+from drivelens.services.attention.unsaved_sessions import Unsaved, discard_unsaved, open_unsaved, save_unsaved
+from drivelens.services.scoring.policies import fleet_zone
 from drivelens.services.trips import TripSearch, find_trips
-from drivelens.services.unsaved_sessions import Unsaved, discard_unsaved, open_unsaved, save_unsaved
 from drivelens.serving.identity import sign_in
 from pages.parts.actions import confirm
 from pages.parts.attention.choices import driver_names

@@ -8,8 +8,8 @@ import streamlit as st
 
 from drivelens.attention.training.neurosky import label_session, read_attention_logs
 from drivelens.attention.watching.session import Session
-from drivelens.services import sessions
-from drivelens.services.policies import fleet_zone
+from drivelens.services.attention import sessions
+from drivelens.services.scoring.policies import fleet_zone
 from pages.parts.actions import action_button
 from pages.parts.attention.review import MANAGERS_ONLY, ask_start, choose_trip, trips_of_driver, warn_if_apart
 from pages.parts.attention.session import show_session

@@ -6,11 +6,11 @@ from drivelens.attention.levels.readiness import learned_from_simulation
 from drivelens.attention.watching.measures import ROAD_ASIDE_DEG, ROAD_DOWN_DEG, ROAD_UP_DEG
 from drivelens.attention.watching.session import Session
 from drivelens.libraries import NO_CAMERA, has_camera_libraries
-from drivelens.services.cameras import camera_for, ended_recordings
+from drivelens.services.attention.cameras import camera_for, ended_recordings
+from drivelens.services.attention.session_jobs import VIDEO, start_video
+from drivelens.services.attention.unsaved_sessions import Unsaved, list_unsaved
 from drivelens.services.jobs import latest_job
-from drivelens.services.policies import fleet_zone
-from drivelens.services.session_jobs import VIDEO, start_video
-from drivelens.services.unsaved_sessions import Unsaved, list_unsaved
+from drivelens.services.scoring.policies import fleet_zone
 from drivelens.serving.streamlit_internals import forget_uploads
 from pages.parts.attention.choices import choose_driver_and_tracker, download_notice
 from pages.parts.attention.components import camera_view

@@ -12,7 +12,7 @@ from drivelens.destination.reading import read_whole_trips
 from drivelens.destination.tracks import Tracks
 from drivelens.ingest import ReadOptions
 from drivelens.services import Viewer
-from drivelens.services.tracks import count_tracks, drivers_of_tracks, load_tracks
+from drivelens.services.learning.tracks import count_tracks, drivers_of_tracks, load_tracks
 from drivelens.units import KM
 from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import current_formats, duration

@@ -8,7 +8,7 @@ from drivelens.arrays import Floats, Ints
 from drivelens.destination.guesses import SURE, Guesses
 from drivelens.destination.places import ELSEWHERE, Places
 from drivelens.destination.space import to_degrees
-from drivelens.services.roads import atlas_of_store
+from drivelens.services.maps.roads import atlas_of_store
 from drivelens.units import KM
 from pages.parts.context import current_store
 from pages.parts.formats import current_formats

@@ -9,7 +9,7 @@ from drivelens.destination.evaluation import BASELINES, FREQUENT, STAY, Report
 from drivelens.destination.guesses import COVERAGE
 from drivelens.destination.model import DestinationModel, open_model
 from drivelens.services.demo_fleet import has_sample_fleet
-from drivelens.services.destinations import ModelInUse, model_in_use
+from drivelens.services.learning.destinations import ModelInUse, model_in_use
 from drivelens.units import KM
 from pages.parts.charts import show_chart
 from pages.parts.context import current_store, current_viewer

@@ -7,9 +7,9 @@ import streamlit as st
 from drivelens.destination.methods import BEST, METHODS, VARIANTS
 from drivelens.destination.model import DestinationModel, open_model
 from drivelens.destination.reading import read_whole_trips
-from drivelens.services import destination_training as training
-from drivelens.services import destinations
 from drivelens.services.jobs import is_running
+from drivelens.services.learning import destination_training as training
+from drivelens.services.learning import destinations
 from pages.parts.actions import Change, action_button
 from pages.parts.context import current_store, current_viewer
 from pages.parts.destinations.choosing import FILES, SAMPLE_FLEET, stored_sources

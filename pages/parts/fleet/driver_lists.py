@@ -7,9 +7,9 @@ import streamlit as st
 
 from drivelens.scoring.display import units_of
 from drivelens.scoring.rankings import FULL, Ranking
-from drivelens.services.coaching import last_coached
-from drivelens.services.overview import Board, Row
-from drivelens.services.scores import Fleet
+from drivelens.services.scoring.coaching import last_coached
+from drivelens.services.scoring.overview import Board, Row
+from drivelens.services.scoring.scores import Fleet
 from drivelens.wording import Units, counted
 from pages.parts.context import current_store, current_viewer
 from pages.parts.filters import days_in_address

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from drivelens.scoring.periods import Period
-from drivelens.services.other_days import OtherDays, other_days
-from drivelens.services.scores import Selection
+from drivelens.services.scoring.other_days import OtherDays, other_days
+from drivelens.services.scoring.scores import Selection
 from drivelens.wording import counted
 from pages.parts.context import current_store, current_viewer
 from pages.parts.layout import empty_state

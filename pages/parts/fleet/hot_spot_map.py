@@ -7,9 +7,9 @@ import streamlit as st
 
 from drivelens.behaviours.registry import LABELS
 from drivelens.scoring.hot_spots import DRIVER, PLACE, UNCLEAR
-from drivelens.services.overview import Row, fleet_headlines, fleet_hot_spots
-from drivelens.services.roads import atlas_of_store
-from drivelens.services.scores import Fleet
+from drivelens.services.maps.roads import atlas_of_store
+from drivelens.services.scoring.overview import Row, fleet_headlines, fleet_hot_spots
+from drivelens.services.scoring.scores import Fleet
 from drivelens.wording import counted
 from pages.parts.context import current_store
 from pages.parts.filters import selection_in_address

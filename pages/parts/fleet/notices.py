@@ -8,9 +8,9 @@ import streamlit as st
 
 from drivelens.scoring.display import units_of
 from drivelens.services.devices import QUIET_DAYS
-from drivelens.services.overview import fleet_headlines
-from drivelens.services.review_queue import open_disputes, ready_to_list, trips_waiting, urgent_events
-from drivelens.services.scores import Fleet
+from drivelens.services.scoring.overview import fleet_headlines
+from drivelens.services.scoring.review_queue import open_disputes, ready_to_list, trips_waiting, urgent_events
+from drivelens.services.scoring.scores import Fleet
 from drivelens.services.trips import Queue
 from drivelens.services.vehicles import vehicle_states
 from drivelens.wording import counted

@@ -13,10 +13,10 @@ from drivelens.scoring.headlines import Headline, Headlines
 from drivelens.scoring.periods import DEFAULT_DAYS
 from drivelens.scoring.rankings import FULL
 from drivelens.scoring.standings import COACH_BELOW
-from drivelens.services.coaching import last_coached
-from drivelens.services.overview import Board, RankingShare, fleet_headlines, fleet_rankings, fleet_score
-from drivelens.services.review_queue import open_disputes
-from drivelens.services.scores import Fleet
+from drivelens.services.scoring.coaching import last_coached
+from drivelens.services.scoring.overview import Board, RankingShare, fleet_headlines, fleet_rankings, fleet_score
+from drivelens.services.scoring.review_queue import open_disputes
+from drivelens.services.scoring.scores import Fleet
 from drivelens.wording import Units, counted
 from pages.parts.context import current_store, current_viewer
 from pages.parts.filters import days_in_address, selection_in_address, wanted_choice

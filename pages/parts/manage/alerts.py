@@ -10,8 +10,8 @@ from drivelens.alerts.sending import EXAMPLES
 from drivelens.alerts.topics import TOPICS
 from drivelens.services.alerts import channels
 from drivelens.services.alerts.noticing import State
-from drivelens.services.people import is_still_manager
-from drivelens.services.policies import fleet_zone
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.staff.people import is_still_manager
 from drivelens.serving.identity import sign_in
 from pages.parts.actions import act, action_button, confirm, fresh
 from pages.parts.context import current_policy, current_store, current_viewer

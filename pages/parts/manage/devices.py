@@ -22,7 +22,7 @@ from drivelens.services.devices import (
 )
 from drivelens.services.live.disconnecting import reassign_device, remove_device
 from drivelens.services.live.fleet import hidden_vehicles
-from drivelens.services.people import list_drivers, list_vehicles
+from drivelens.services.staff.people import list_drivers, list_vehicles
 from pages.parts.actions import act, confirm, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.live.controls import pause_button

@@ -9,8 +9,8 @@ import streamlit as st
 from drivelens.live.hours import WorkingHours
 from drivelens.roster import WEEKDAYS
 from drivelens.services import Store, Viewer
-from drivelens.services.people import list_vehicles
-from drivelens.services.policies import fleet_zone
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.staff.people import list_vehicles
 from drivelens.services.working_hours import hours_by_vehicle, set_working_hours
 from pages.parts.actions import act, fresh
 from pages.parts.context import current_policy, current_store

@@ -7,7 +7,7 @@ import streamlit as st
 
 from drivelens.services.deleting import undo_import
 from drivelens.services.importing.one_file import list_imports
-from drivelens.services.policies import fleet_zone
+from drivelens.services.scoring.policies import fleet_zone
 from pages.parts.actions import confirm
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.formats import current_formats

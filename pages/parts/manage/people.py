@@ -8,9 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.behaviours.measures import VEHICLE_CLASSES
-from drivelens.services import Store, Viewer, merging, people
+from drivelens.services import Store, Viewer, merging
 from drivelens.services.deleting import delete_driver
-from drivelens.services.policies import fleet_zone
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.staff import people
 from drivelens.services.trips import TripSearch, count_trips
 from pages.parts.actions import Change, act, action_button, confirm, fresh
 from pages.parts.context import current_policy, current_store, current_viewer

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from drivelens.roster import WEEKDAYS, Hours, Roster
-from drivelens.services import people, rosters
+from drivelens.services.staff import people, rosters
 from pages.parts.actions import Change, act, action_button, confirm, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.text import counted, plain

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.ingest.staff_list import MAX_BYTES
-from drivelens.services import staff_lists
+from drivelens.services.staff import staff_lists
 from pages.parts.actions import action_button, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.downloads import download_file

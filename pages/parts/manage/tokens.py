@@ -7,8 +7,8 @@ import streamlit as st
 
 from drivelens.services import Store, Viewer
 from drivelens.services.api_tokens import add_token, describe_tokens, revoke_token
-from drivelens.services.people import list_drivers
-from drivelens.services.policies import fleet_zone
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.staff.people import list_drivers
 from drivelens.serving.api import API_PATH
 from pages.parts.actions import act, confirm, fresh
 from pages.parts.context import current_policy, current_store, current_viewer

@@ -8,9 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.scoring.periods import Period
-from drivelens.services import manage, people
-from drivelens.services.policies import fleet_zone
-from drivelens.services.trip_lists import trip_clocks
+from drivelens.services import manage
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.scoring.trip_lists import trip_clocks
+from drivelens.services.staff import people
 from drivelens.services.trips import Queue, TripSearch, count_trips, find_trips, has_trips, trip_ids
 from pages.parts.actions import Change, action_button, confirm, fresh
 from pages.parts.context import current_policy, current_store, current_viewer

@@ -4,7 +4,7 @@ import streamlit as st
 
 from drivelens.learning.model_files import ModelFile
 from drivelens.learning.registry import active_model, is_shipped
-from drivelens.services import models
+from drivelens.services.learning import models
 from pages.parts.actions import action_button
 from pages.parts.context import current_viewer
 from pages.parts.errors import explained

@@ -6,8 +6,8 @@ import streamlit as st
 
 from drivelens.learning.model_files import ModelFile
 from drivelens.services import Store, Viewer
-from drivelens.services.models import KeptModel
-from drivelens.services.policies import fleet_zone
+from drivelens.services.learning.models import KeptModel
+from drivelens.services.scoring.policies import fleet_zone
 from pages.parts.actions import Change, act, confirm, fresh
 from pages.parts.context import current_policy, current_store
 from pages.parts.downloads import download_file

@@ -8,8 +8,8 @@ import streamlit as st
 from drivelens.ingest import NO_OPTIONS, ReadOptions, read_file
 from drivelens.ingest.research_data import read_table
 from drivelens.learning.registry import FAMILY_OF
-from drivelens.services import models
 from drivelens.services.jobs import is_running, latest_job
+from drivelens.services.learning import models
 from pages.parts.actions import action_button
 from pages.parts.context import current_store, current_viewer
 from pages.parts.jobs import show_job

@@ -4,7 +4,7 @@ import re
 
 import streamlit as st
 
-from drivelens.services.roads import places_to_start, recent_routes
+from drivelens.services.maps.roads import places_to_start, recent_routes
 from pages.parts.context import current_store, current_viewer
 from pages.parts.streets import ROADS_CREDIT, ZONE_COLOUR, tile_address, zone_rings
 from pages.parts.theme import ASSETS, FAIR, PRIMARY

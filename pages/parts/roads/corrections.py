@@ -7,7 +7,7 @@ import streamlit as st
 
 from drivelens.behaviours.base import EventRow
 from drivelens.behaviours.speeding import SOURCE_WORDS
-from drivelens.services import road_rules
+from drivelens.services.maps import road_rules
 from pages.parts.actions import act, confirm, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import current_formats

@@ -7,8 +7,8 @@ from drivelens.behaviours.registry import COLUMN
 from drivelens.scoring.confidence import Estimates
 from drivelens.scoring.driving import ReviewedDriving
 from drivelens.scoring.formula import MIN_CHECKED_SHARE
+from drivelens.services.maps.roads import atlas_of_store
 from drivelens.services.reanalysis import catch_up, outdated_trips, why_catching_up_stopped
-from drivelens.services.roads import atlas_of_store
 from pages.parts.context import current_store, current_viewer
 from pages.parts.links import link_to
 from pages.parts.text import counted, plain

@@ -12,8 +12,8 @@ from drivelens.arrays import Floats
 from drivelens.roads.limits_along import limits_along
 from drivelens.route import CAR, LORRY, Route, Source
 from drivelens.scoring.trips import TripScore
-from drivelens.services.road_names import trip_ends
-from drivelens.services.roads import atlas_of_store
+from drivelens.services.maps.road_names import trip_ends
+from drivelens.services.maps.roads import atlas_of_store
 from drivelens.services.trips import StoredTrip
 from pages.parts.context import current_store, current_viewer
 from pages.parts.maps import Layer, route_layer

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from drivelens.roads.geofabrik import Offer, site
-from drivelens.services import roads
 from drivelens.services.jobs import latest_job
+from drivelens.services.maps import roads
 from drivelens.units import KM
 from pages.parts.actions import action_button, confirm, fresh
 from pages.parts.context import current_store, current_viewer

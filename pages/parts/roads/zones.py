@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from drivelens.roads.zone_files import MAX_BYTES
-from drivelens.services import road_rules
-from drivelens.services.road_rules import HeldZone
+from drivelens.services.maps import road_rules
+from drivelens.services.maps.road_rules import HeldZone
 from pages.parts.actions import act, action_button, confirm, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import current_formats

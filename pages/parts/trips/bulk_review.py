@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.behaviours.registry import BEHAVIOUR_OF, LABELS, URGENT_KINDS
-from drivelens.services import Store, Viewer, reviews
+from drivelens.services import Store, Viewer
+from drivelens.services.scoring import reviews
 from drivelens.wording import Units, counted
 from pages.parts.actions import act, action_button, fresh
 from pages.parts.panels import rows_of

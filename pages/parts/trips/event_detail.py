@@ -8,8 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from drivelens.behaviours.registry import BEHAVIOUR_OF, LABELS
 from drivelens.scoring.periods import Period
-from drivelens.services.reviews import judge_trip
-from drivelens.services.scores import score_at_stake
+from drivelens.services.scoring.reviews import judge_trip
+from drivelens.services.scoring.scores import score_at_stake
 from drivelens.services.trips import StoredTrip
 from pages.parts.attention.on_trip import Watched
 from pages.parts.charts import show_chart

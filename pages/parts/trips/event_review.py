@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from drivelens.services import Store, Viewer, reviews
-from drivelens.services.policies import fleet_zone
+from drivelens.services import Store, Viewer
+from drivelens.services.scoring import reviews
+from drivelens.services.scoring.policies import fleet_zone
 from pages.parts.actions import Change, act, fresh
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.formats import Formats

@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from drivelens.scoring.periods import Period
-from drivelens.services.people import list_drivers, list_groups, list_vehicles
-from drivelens.services.policies import fleet_zone
-from drivelens.services.road_names import trip_ends
-from drivelens.services.scores import Selection
-from drivelens.services.trip_lists import trip_clocks, trip_scores
+from drivelens.services.maps.road_names import trip_ends
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.scoring.scores import Selection
+from drivelens.services.scoring.trip_lists import trip_clocks, trip_scores
+from drivelens.services.staff.people import list_drivers, list_groups, list_vehicles
 from drivelens.services.trips import has_trips, top_speeds
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.filters import (

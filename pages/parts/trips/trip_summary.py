@@ -10,7 +10,7 @@ from drivelens.arrays import runs
 from drivelens.behaviours.registry import HARSH_KINDS, LABELS, ON_TRIPS
 from drivelens.maneuvers import unseen_maneuvers
 from drivelens.scoring.trips import TripScore
-from drivelens.services.reviews import JudgedTrip
+from drivelens.services.scoring.reviews import JudgedTrip
 from drivelens.services.trips import StoredTrip
 from pages.parts.context import current_policy, current_viewer
 from pages.parts.formats import Formats, clock_name, current_formats, duration

@@ -15,8 +15,8 @@ from drivelens.arrays import Floats
 from drivelens.errors import DriveLensError
 from drivelens.scoring.listing import find_event
 from drivelens.services import NotAllowed
-from drivelens.services.policies import fleet_zone
-from drivelens.services.reviews import judge_trip
+from drivelens.services.scoring.policies import fleet_zone
+from drivelens.services.scoring.reviews import judge_trip
 from drivelens.services.trips import StoredTrip
 from drivelens.spans import Span
 from pages.parts.attention.on_trip import Watched

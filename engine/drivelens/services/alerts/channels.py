@@ -11,7 +11,7 @@ from drivelens.alerts.sending import send, service_of
 from drivelens.alerts.topics import TOPICS
 from drivelens.errors import DriveLensError
 from drivelens.services.alerts.noticing import State, note_new, notices_at
-from drivelens.services.people import checked_name, ids_by_key, name_key, require_row
+from drivelens.services.staff.people import checked_name, ids_by_key, name_key, require_row
 from drivelens.store import Store, Viewer
 from drivelens.store.schema import alert_channels, alerts, devices, drivers, trips, vehicles
 

@@ -15,7 +15,7 @@ from drivelens.alerts.topics import DAY_S, DIGEST, SILENT, TOPICS
 from drivelens.services.alerts.noticing import TELLABLE, TELLER, State, note_new, notices_at, untold
 from drivelens.services.alerts.on_the_way import LINK, events_on_the_way
 from drivelens.services.alerts.wording import words_of, words_on_the_way
-from drivelens.services.people import is_still_manager
+from drivelens.services.staff.people import is_still_manager
 from drivelens.store import Store
 from drivelens.store.database import batches
 from drivelens.store.schema import alert_channels, alerts, trips

@@ -16,8 +16,8 @@ from drivelens.alerts.topics import DIGEST, DISPUTE, EVENT_TOPICS, HOUR_S, NEWS_
 from drivelens.scoring.listing import event_table
 from drivelens.services.alerts.on_the_way import LINK, events_on_the_way
 from drivelens.services.devices import list_devices
-from drivelens.services.policies import current_policy, fleet_zone
-from drivelens.services.reviews import review_log
+from drivelens.services.scoring.policies import current_policy, fleet_zone
+from drivelens.services.scoring.reviews import review_log
 from drivelens.store import Store, Viewer
 from drivelens.store.database import batches
 from drivelens.store.driving import read_driving

@@ -13,11 +13,11 @@ from drivelens.scoring.display import rests_on, units_of
 from drivelens.scoring.standings import needing_coaching
 from drivelens.services.alerts.noticing import TELLABLE, TELLER
 from drivelens.services.alerts.on_the_way import OnTheWay
-from drivelens.services.overview import fleet_headlines, fleet_rankings, fleet_score
-from drivelens.services.policies import current_policy, fleet_zone
-from drivelens.services.review_queue import open_disputes
-from drivelens.services.reviews import load_event
-from drivelens.services.scores import Selection, fleet_scores
+from drivelens.services.scoring.overview import fleet_headlines, fleet_rankings, fleet_score
+from drivelens.services.scoring.policies import current_policy, fleet_zone
+from drivelens.services.scoring.review_queue import open_disputes
+from drivelens.services.scoring.reviews import load_event
+from drivelens.services.scoring.scores import Selection, fleet_scores
 from drivelens.store import NotAllowed, Store
 from drivelens.store.schema import devices, trips
 from drivelens.store.trips import NAMES, WITH_NAMES

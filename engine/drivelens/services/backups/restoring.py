@@ -26,8 +26,8 @@ from drivelens.services.backups.archive import (
     require_local,
     scratch_folder,
 )
+from drivelens.services.backups.withdrawn import hide_again, revoke_again
 from drivelens.services.checking import damaged_models, sample_files
-from drivelens.services.withdrawn import hide_again, revoke_again
 from drivelens.store.atlas import regions_folder, remove_unused_regions
 from drivelens.store.checksums import DamagedMeasures
 from drivelens.store.database import (

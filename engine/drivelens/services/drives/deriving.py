@@ -9,10 +9,10 @@ from sqlalchemy import Connection, delete, insert, literal, select, update
 from drivelens.progress import Progress, quietly
 from drivelens.recording import Recording, Trip
 from drivelens.roads.atlas import Atlas
-from drivelens.services.destinations import retire_models
+from drivelens.services.attention.sessions import delete_sessions
 from drivelens.services.drives.analysing import analyze
 from drivelens.services.drives.entries import Entry
-from drivelens.services.sessions import delete_sessions
+from drivelens.services.learning.destinations import retire_models
 from drivelens.services.working_hours import hide_outside_hours
 from drivelens.store.database import batches
 from drivelens.store.deleted_privacy import remember_privacy, were_private

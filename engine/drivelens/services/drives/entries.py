@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from drivelens.recording import Recording, Trip
-from drivelens.services.people import name_key
+from drivelens.services.staff.people import name_key
 from drivelens.store.joining import join
 from drivelens.store.parts import IN_ORDER, PART, Part, Period, part_from
 from drivelens.store.rows import TripRows

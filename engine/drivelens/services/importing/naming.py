@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, Table
 
-from drivelens.services.people import add_all_named, name_key
+from drivelens.services.staff.people import add_all_named, name_key
 
 
 class Naming:

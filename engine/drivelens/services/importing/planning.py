@@ -19,7 +19,7 @@ from drivelens.services.importing.linking import Linker, Route, reach_s
 from drivelens.services.importing.naming import Naming
 from drivelens.services.importing.recognising import Twin, find_twins
 from drivelens.services.importing.staging import StagedFile
-from drivelens.services.people import ids_by_key, name_key, names_meant
+from drivelens.services.staff.people import ids_by_key, name_key, names_meant
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import MAX_BOUND_VALUES, Store, batches, count_change
 from drivelens.store.deleted_privacy import Privacy, were_private

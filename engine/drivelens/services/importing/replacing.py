@@ -8,7 +8,7 @@ from sqlalchemy import Connection, exists, or_, select, update
 
 from drivelens.errors import DriveLensError
 from drivelens.services.deleting import take_out_import
-from drivelens.services.people import find_or_add
+from drivelens.services.staff.people import find_or_add
 from drivelens.store.database import Store, count_change
 from drivelens.store.fingerprints import hash_of
 from drivelens.store.schema import drivers, imports, reviews, sessions, trip_parts, trips, vehicles

@@ -10,7 +10,7 @@ from drivelens.destination.places import ELSEWHERE
 from drivelens.destination.space import to_degrees
 from drivelens.destination.tracks import Tracks
 from drivelens.live.under_way import Findings
-from drivelens.services.destinations import model_in_use
+from drivelens.services.learning.destinations import model_in_use
 from drivelens.store import Store, Viewer
 from drivelens.store.atlas import stored_atlas
 

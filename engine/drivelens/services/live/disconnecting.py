@@ -5,7 +5,7 @@ import time
 from sqlalchemy import delete, or_, select, update
 
 from drivelens.services.live.closing import store_now
-from drivelens.services.people import require_row
+from drivelens.services.staff.people import require_row
 from drivelens.store import Store, Viewer
 from drivelens.store.reports import NO_POSITION
 from drivelens.store.revoked import note_revoked

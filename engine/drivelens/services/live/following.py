@@ -19,7 +19,7 @@ from drivelens.route import CAR, LORRY
 from drivelens.scoring import Policy
 from drivelens.scoring.trips import score_trip
 from drivelens.services.live.closing import store_earlier_trips
-from drivelens.services.policies import current_policy
+from drivelens.services.scoring.policies import current_policy
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store
 from drivelens.store.schema import devices, reports, trips_under_way, vehicles

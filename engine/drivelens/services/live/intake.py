@@ -13,7 +13,7 @@ from drivelens.live.reports import Refused, Report, Tracker, pack
 from drivelens.live.whereabouts import FIELDS, Whereabouts
 from drivelens.services.api_tokens import hash_of_secret
 from drivelens.services.devices import insert_device
-from drivelens.services.people import add_named, ids_by_key, name_key
+from drivelens.services.staff.people import add_named, ids_by_key, name_key
 from drivelens.store.database import Store, count_change
 from drivelens.store.rows import Row, insert_rows
 from drivelens.store.schema import devices, reports, vehicles

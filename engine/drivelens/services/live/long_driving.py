@@ -9,7 +9,7 @@ from drivelens.behaviours.long_driving import BEHAVIOUR
 from drivelens.behaviours.measures import CANDIDATE, STRETCH, ByTrip, TripMeasures
 from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.scoring.driving import NOBODY
-from drivelens.services.policies import current_policy
+from drivelens.services.scoring.policies import current_policy
 from drivelens.store import Store, Viewer
 from drivelens.store.measures import patched, read_measures
 from drivelens.store.schema import trips

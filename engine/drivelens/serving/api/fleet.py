@@ -12,10 +12,10 @@ from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.scoring.driving import NOBODY
 from drivelens.scoring.listing import event_table
 from drivelens.services import Viewer, open_store
-from drivelens.services.people import list_drivers
-from drivelens.services.policies import current_policy, fleet_zone
-from drivelens.services.scores import Scored, Selection, check_days, driver_scores, fleet_scores
-from drivelens.services.trip_lists import trip_scores, with_names
+from drivelens.services.scoring.policies import current_policy, fleet_zone
+from drivelens.services.scoring.scores import Scored, Selection, check_days, driver_scores, fleet_scores
+from drivelens.services.scoring.trip_lists import trip_scores, with_names
+from drivelens.services.staff.people import list_drivers
 from drivelens.serving.api.callers import Caller
 from drivelens.serving.api.records import Driver, Event, Page, PageOfDays, Score, Trip
 

@@ -12,8 +12,8 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from drivelens.errors import DriveLensError
 from drivelens.learning.model_files import ModelFile, model_from_bytes
-from drivelens.services.models import KeptModel
-from drivelens.services.people import name_key
+from drivelens.services.learning.models import KeptModel
+from drivelens.services.staff.people import name_key
 from drivelens.store.database import Store, batches
 from drivelens.store.schema import destination_model_trips as learned
 from drivelens.store.schema import destination_models as models

@@ -16,8 +16,14 @@ from drivelens.attention.levels.report import judged
 from drivelens.attention.watching.session import MAX_SESSION_S
 from drivelens.errors import DriveLensError
 from drivelens.progress import Progress
-from drivelens.services.calibrations import change_calibration, load_calibration
-from drivelens.services.unsaved_sessions import Unsaved, discard_unsaved_of, is_waiting, keep_unsaved, list_unsaved
+from drivelens.services.attention.calibrations import change_calibration, load_calibration
+from drivelens.services.attention.unsaved_sessions import (
+    Unsaved,
+    discard_unsaved_of,
+    is_waiting,
+    keep_unsaved,
+    list_unsaved,
+)
 from drivelens.store import Store, Viewer
 
 if TYPE_CHECKING:

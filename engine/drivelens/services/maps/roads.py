@@ -18,8 +18,8 @@ from drivelens.jobs.runner import Job, Workspace, start_job
 from drivelens.progress import Progress, part_of, quietly
 from drivelens.roads.atlas import Atlas
 from drivelens.roads.region import Box, Summary
-from drivelens.services.people import checked_name, name_key, require_row
 from drivelens.services.reanalysis import catch_up
+from drivelens.services.staff.people import checked_name, name_key, require_row
 from drivelens.store.atlas import (
     digest_of_region,
     lost_regions,

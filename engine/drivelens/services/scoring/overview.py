@@ -12,7 +12,7 @@ from drivelens.scoring.hot_spots import hot_spots
 from drivelens.scoring.patterns import by_hour_of_week, over_time, step_days, weekly_scores
 from drivelens.scoring.rankings import FULL, RANKINGS, Ranking
 from drivelens.scoring.standings import NO_TRIPS, RANKED, best_ranking, needing_coaching, worth_thanking
-from drivelens.services.scores import Fleet
+from drivelens.services.scoring.scores import Fleet
 from drivelens.store.driving import fleet_traffic
 from drivelens.store.recent import Recent
 

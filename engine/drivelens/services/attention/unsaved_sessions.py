@@ -16,8 +16,8 @@ from drivelens.attention.levels.calibration import Calibration
 from drivelens.attention.watching.session import Session, Source
 from drivelens.errors import DriveLensError
 from drivelens.files import replacing
-from drivelens.services.people import add_driver
-from drivelens.services.sessions import save_session
+from drivelens.services.attention.sessions import save_session
+from drivelens.services.staff.people import add_driver
 from drivelens.store import Store, Viewer
 
 _PREFIX = "unsaved-"

@@ -11,11 +11,11 @@ from drivelens.attention.levels.report import judged
 from drivelens.attention.watching.containers import filmed_at
 from drivelens.attention.watching.session import TABLE_COLUMNS
 from drivelens.jobs.runner import Job, Workspace, start_job
-from drivelens.services.calibrations import load_calibration
+from drivelens.services.attention.calibrations import load_calibration
+from drivelens.services.attention.sessions import labelled_tables
+from drivelens.services.attention.unsaved_sessions import Unsaved, keep_unsaved
 from drivelens.services.jobs import dismiss_failures
-from drivelens.services.people import require_row
-from drivelens.services.sessions import labelled_tables
-from drivelens.services.unsaved_sessions import Unsaved, keep_unsaved
+from drivelens.services.staff.people import require_row
 from drivelens.store import Store, Viewer
 from drivelens.store.schema import drivers
 

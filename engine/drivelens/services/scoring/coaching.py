@@ -7,8 +7,8 @@ from sqlalchemy import delete, func, insert, select
 
 from drivelens.behaviours.registry import BEHAVIOURS
 from drivelens.errors import DriveLensError
-from drivelens.services.people import require_row
-from drivelens.services.reviews import checked_text
+from drivelens.services.scoring.reviews import checked_text
+from drivelens.services.staff.people import require_row
 from drivelens.store.database import Store
 from drivelens.store.schema import coaching, drivers
 from drivelens.store.viewer import Viewer, within_reach

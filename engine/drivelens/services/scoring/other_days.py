@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from drivelens.scoring.periods import DEFAULT_DAYS, Period
 from drivelens.scoring.queue import QUEUES, queue_of
-from drivelens.services.scores import CLOCK_SLACK_S, Fleet, Selection, matching
+from drivelens.services.scoring.scores import CLOCK_SLACK_S, Fleet, Selection, matching
 from drivelens.store.database import Store, batches
 from drivelens.store.driving import read_driving, started_within
 from drivelens.store.recent import Recent

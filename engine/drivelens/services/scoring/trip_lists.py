@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, select
 from drivelens.scoring.driving import NOBODY, ReviewedDriving
 from drivelens.scoring.listing import moments, trip_table
 from drivelens.scoring.periods import Period
-from drivelens.services.people import list_drivers, list_vehicles
-from drivelens.services.policies import current_policy, fleet_zone
-from drivelens.services.scores import ALL_DAYS, EVERYTHING, Selection, matching, narrowed, people_in
+from drivelens.services.scoring.policies import current_policy, fleet_zone
+from drivelens.services.scoring.scores import ALL_DAYS, EVERYTHING, Selection, matching, narrowed, people_in
+from drivelens.services.staff.people import list_drivers, list_vehicles
 from drivelens.store.database import Store
 from drivelens.store.driving import (
     fleet_driving,

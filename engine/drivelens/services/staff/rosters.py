@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlalchemy import Connection, select, update
 
 from drivelens.roster import Roster
-from drivelens.services.people import find_or_add, require_row
+from drivelens.services.staff.people import find_or_add, require_row
 from drivelens.services.trips import IN_QUEUE, Queue
 from drivelens.store.database import Store, batches
 from drivelens.store.rosters import read_rosters, rostered_driver, write_roster

@@ -10,9 +10,9 @@ from drivelens.destination.training import train_model
 from drivelens.ingest import ReadOptions
 from drivelens.jobs.runner import Job, Workspace
 from drivelens.progress import Progress, quietly
-from drivelens.services.destinations import keep_and_use, model_in_use
-from drivelens.services.models import checked_upload, start_on_files
-from drivelens.services.tracks import load_tracks, match_to_store, trips_naming
+from drivelens.services.learning.destinations import keep_and_use, model_in_use
+from drivelens.services.learning.models import checked_upload, start_on_files
+from drivelens.services.learning.tracks import load_tracks, match_to_store, trips_naming
 from drivelens.store import Store, Viewer
 
 JOB, TITLE = "destination", "Learning destinations"

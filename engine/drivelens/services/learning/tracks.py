@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from drivelens.destination.tracks import Tracks
 from drivelens.scoring.packing import unpack
-from drivelens.services.people import name_key
+from drivelens.services.staff.people import name_key
 from drivelens.store.database import Store
 from drivelens.store.routes import POINT
 from drivelens.store.schema import routes, trips

@@ -17,8 +17,8 @@ from drivelens.scoring.periods import DEFAULT_DAYS, Comparison, Period, comparis
 from drivelens.scoring.policy import Policy
 from drivelens.scoring.rankings import RANKINGS
 from drivelens.scoring.standings import best_ranking, standings
-from drivelens.services.people import list_drivers
-from drivelens.services.policies import current_policy, fleet_zone
+from drivelens.services.scoring.policies import current_policy, fleet_zone
+from drivelens.services.staff.people import list_drivers
 from drivelens.store.database import Store
 from drivelens.store.driving import (
     Stamp,

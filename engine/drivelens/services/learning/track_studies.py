@@ -12,9 +12,9 @@ import pandas as pd
 from drivelens.ingest import ReadOptions
 from drivelens.jobs.runner import Job, Workspace, forget_job
 from drivelens.learning.model_files import ModelFile
-from drivelens.services import models
 from drivelens.services.jobs import results_of
-from drivelens.services.models import TRACK_MODELS
+from drivelens.services.learning import models
+from drivelens.services.learning.models import TRACK_MODELS
 from drivelens.store import Store, Viewer
 from drivelens.trajectory.folds import usable
 from drivelens.trajectory.study import Study

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select, update
 
 from drivelens.services.api_tokens import forget_tokens
-from drivelens.services.destinations import retire_models
+from drivelens.services.learning.destinations import retire_models
 from drivelens.store.database import Store
 from drivelens.store.deleted_privacy import Privacy, were_private, write_privacy
 from drivelens.store.revoked import revoked_hashes

@@ -12,8 +12,8 @@ from sqlalchemy import Connection, Table, select, update
 from drivelens.errors import DriveLensError
 from drivelens.ingest.staff_list import StaffList, read_staff_list
 from drivelens.roster import Hours, Roster
-from drivelens.services.people import add_named, checked_name, ids_by_key, name_key
-from drivelens.services.rosters import named_rosters
+from drivelens.services.staff.people import add_named, checked_name, ids_by_key, name_key
+from drivelens.services.staff.rosters import named_rosters
 from drivelens.store.database import Store
 from drivelens.store.rosters import write_roster
 from drivelens.store.schema import drivers, groups, vehicles

@@ -8,9 +8,9 @@ from drivelens.behaviours.registry import BEHAVIOURS, URGENT, URGENT_KINDS
 from drivelens.scoring.driving import DISMISSED, DISPUTED
 from drivelens.scoring.listing import event_table
 from drivelens.scoring.queue import QUEUES, queue_of, worst_first
-from drivelens.services.road_names import with_streets
-from drivelens.services.scores import Fleet, matching
-from drivelens.services.trip_lists import who_drove
+from drivelens.services.maps.road_names import with_streets
+from drivelens.services.scoring.scores import Fleet, matching
+from drivelens.services.scoring.trip_lists import who_drove
 from drivelens.services.trips import Queue, TripSearch, count_trips
 from drivelens.store.database import Store
 from drivelens.store.driving import read_driving

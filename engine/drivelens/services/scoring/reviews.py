@@ -15,8 +15,8 @@ from drivelens.errors import DriveLensError
 from drivelens.scoring.driving import ReviewedDriving, covered
 from drivelens.scoring.listing import event_ids, event_table, find_event, trip_of_event
 from drivelens.scoring.trips import TripScore, events_on_clocks, scores_by_trip
-from drivelens.services.policies import current_policy
-from drivelens.services.road_names import with_streets
+from drivelens.services.maps.road_names import with_streets
+from drivelens.services.scoring.policies import current_policy
 from drivelens.store.database import Store
 from drivelens.store.driving import read_driving, trip_driving
 from drivelens.store.schema import drivers, reviews, trips

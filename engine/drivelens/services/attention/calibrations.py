@@ -5,7 +5,7 @@ import time
 from sqlalchemy import Connection, delete, insert, select
 
 from drivelens.attention.levels.calibration import Calibration, Change
-from drivelens.services.people import require_row
+from drivelens.services.staff.people import require_row
 from drivelens.store.database import Store
 from drivelens.store.schema import calibrations, drivers
 from drivelens.store.viewer import Viewer

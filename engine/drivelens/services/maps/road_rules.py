@@ -15,7 +15,7 @@ from drivelens.roads.region import box_around
 from drivelens.roads.zone_files import read_zones
 from drivelens.roads.zones import Zone
 from drivelens.route import CAR, LORRY, NO_WAY
-from drivelens.services.people import checked_name, ids_by_key, name_key, require_row
+from drivelens.services.staff.people import checked_name, ids_by_key, name_key, require_row
 from drivelens.store.atlas import note_change, stored_atlas
 from drivelens.store.database import Store
 from drivelens.store.passages import trips_on

@@ -14,8 +14,8 @@ from drivelens.attention.levels.report import judged
 from drivelens.attention.watching.on_trip import activities, standstills
 from drivelens.attention.watching.session import Session
 from drivelens.errors import DriveLensError
-from drivelens.services.calibrations import change_calibration, change_within, load_calibration
-from drivelens.services.people import require_row
+from drivelens.services.attention.calibrations import change_calibration, change_within, load_calibration
+from drivelens.services.staff.people import require_row
 from drivelens.spans import Span
 from drivelens.store.database import Store
 from drivelens.store.schema import calibrations, drivers, sessions, trips

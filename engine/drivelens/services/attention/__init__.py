@@ -1,0 +1,1 @@
+"""Cameras, videos, and the attention sessions that they leave."""

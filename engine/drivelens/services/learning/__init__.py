@@ -1,0 +1,1 @@
+"""Training, keeping and applying the user's own models."""

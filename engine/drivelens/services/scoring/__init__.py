@@ -1,0 +1,1 @@
+"""Scores and what changes them: policies, reviews and coaching."""
