@@ -90,7 +90,7 @@ def _show_no_trips(report: DriverReport) -> None:
     if other := other_days(current_store(), current_viewer(), theirs, report.scored.period):
         lead_elsewhere(other)
     else:
-        advice = "Import some trips to get a score. Private trips and trips as a passenger are never scored."
+        advice = "Import some trips to get a score. Private trips and those marked as not driven are never scored."
         with empty_state("No trips to score yet", advice, "event_busy"):
             link_to("import", "Import trips")
 

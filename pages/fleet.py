@@ -73,7 +73,7 @@ def _show_no_trips(fleet: Fleet, selection: Selection) -> None:
     if other := other_days(current_store(), current_viewer(), selection, fleet.period):
         lead_elsewhere(other)
         return
-    advice = "Choose other dates, or clear the group and vehicle. Private and passenger trips never count."
+    advice = "Choose other dates, or clear the group and vehicle. Trips that are private or not driven never count."
     with empty_state("No trips count here", advice, "event_busy"):
         link_to("fleet", "Show the newest trips")
 

@@ -138,7 +138,7 @@ def _show_table(table: pd.DataFrame, zone: tzinfo, complete: bool) -> None:
     st.markdown(f"{listed(parts)}.")
     ends = [f"{local_time(at, zone):%H:%M}" for at in table["started_at"] + table["end_s"]]
     starts = [formats.moment(at, zone) for at in table["at"]]
-    marks = {"passenger": "Marked as a passenger", "simulated": "Simulated"}
+    marks = {"passenger": "Marked as not driven", "simulated": "Simulated"}
     columns = {
         "When": [start if start.endswith(end) else f"{start}–{end}" for start, end in zip(starts, ends, strict=True)],
         "Vehicle": table["vehicle"],

@@ -155,7 +155,14 @@ def test_a_model_file_that_knows_fewer_features_is_given_only_those():
     earlier, study = replace(shipped, settings=shipped.settings | settings, arrays=arrays), Study.of_sample()
     workflow.check(earlier)
     tracks = study.tracks[np.arange(0, len(study.tracks), 20)]
-    assert (classify(earlier, tracks)["label"] == tracks.about["label"]).mean() > 0.8
+    weights = shipped.arrays["linear-svm/weights"].copy()
+    weights[known:] = 0
+    knots = {"knots": shipped.arrays["knots"], "linear-svm/weights": weights}
+    all_features = earlier.settings | {"features": shipped.settings["features"]}
+    padded = replace(earlier, settings=all_features, arrays=arrays | knots)
+    labels = classify(earlier, tracks)["label"]
+    assert labels.nunique() > 2
+    assert labels.equals(classify(padded, tracks)["label"])
 
 
 def test_a_track_that_is_uploaded_twice_or_again_in_part_is_learned_once():

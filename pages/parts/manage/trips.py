@@ -146,10 +146,8 @@ def _outcome(chosen: int, done: str, changed: int) -> str:
 
 
 def _passenger_buttons(ids: list[int], key: str) -> None:
-    _button(
-        "Was a passenger", ids, key, partial(manage.set_passenger, trip_ids=ids, passenger=True), "left out of scores"
-    )
-    _button("Was driving", ids, key, partial(manage.set_passenger, trip_ids=ids, passenger=False), "kept in scores")
+    _button("Not driven", ids, key, partial(manage.set_passenger, trip_ids=ids, passenger=True), "left out of scores")
+    _button("Driven", ids, key, partial(manage.set_passenger, trip_ids=ids, passenger=False), "kept in scores")
 
 
 def _private_button(label: str, ids: list[int], key: str) -> None:

@@ -33,7 +33,7 @@ DEVICES_AT_ONCE = 50
 BYTES_AT_ONCE = 64 * 2**20
 LEFT_OUT = (
     "A trip was not stored, because it overlaps a stored trip that it cannot be joined to. That trip has another "
-    "driver, is marked as private or as a passenger's, or is damaged."
+    "driver, is marked as private or as not driven, or is damaged."
 )
 
 
