@@ -2,7 +2,6 @@ import json
 
 import pytest
 from starlette.applications import Starlette
-from starlette.routing import Mount
 from starlette.testclient import TestClient
 from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
@@ -13,7 +12,7 @@ from drivelens.services import LOCAL_MANAGER, NotAllowed, Viewer, manage
 from drivelens.services.api_tokens import add_token, revoke_token
 from drivelens.services.deleting import delete_driver
 from drivelens.services.scoring.scores import fleet_scores
-from drivelens.serving.api import API_PATH, create_api
+from drivelens.serving.api import API_PATH, api_route
 from tests.store.stories import BOSS, add, contents, drive, log_file, wait_for
 
 LISTS = ("drivers", "scores", "trips", "events")
@@ -31,7 +30,7 @@ def fleet(store):
 
 
 def client_with(token, managers=frozenset([BOSS.name]), max_upload_bytes=2**20):
-    server = Starlette(routes=[Mount(API_PATH, create_api(managers, max_upload_bytes))])
+    server = Starlette(routes=[api_route(managers, max_upload_bytes)])
     return TestClient(server, f"http://localhost{API_PATH}", headers={"authorization": f"Bearer {token}"})
 
 

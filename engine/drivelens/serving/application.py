@@ -9,14 +9,13 @@ from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
-from starlette.routing import Mount
 
 from drivelens.services import open_store
 from drivelens.services.alerts.delivery import Postman
 from drivelens.services.live.worker import keep_working
 from drivelens.services.preloading import keep_preloaded
 from drivelens.services.retention import keep_enforcing
-from drivelens.serving.api import API_PATH, create_api
+from drivelens.serving.api import api_route
 from drivelens.serving.entrances import Access, Entrance
 from drivelens.serving.guard import Guard
 from drivelens.serving.identity import sign_in, viewer_of_request
@@ -31,8 +30,8 @@ def app_options(script: str, screens_entrances: Sequence[Entrance], warm_up: Cal
     settings = sign_in()
     check_address(st.get_option("server.address"), settings)
     open_store()
-    api = create_api(settings.managers if settings else None, st.get_option("server.maxUploadSize") * 2**20)
-    entrances = [*screens_entrances, Entrance(Access.OWN_TOKEN, ingest_route(), Mount(API_PATH, api))]
+    api = api_route(settings.managers if settings else None, st.get_option("server.maxUploadSize") * 2**20)
+    entrances = [*screens_entrances, Entrance(Access.OWN_TOKEN, ingest_route(), api)]
     if settings:
         from drivelens.serving.openid import sign_in_entrance  # a laptop's start-up is spared Authlib
 
