@@ -31,9 +31,7 @@ PAUSE_S = (1.0, 5.0)  # between one answer and the next click: a hurried reader
 SCREEN_ADDRESSES = {screen.title: "" if name == HOME else name for name, screen in SCREENS.items()}
 SCREEN_ADDRESSES["One trip"] = "trips?trip=1"
 IDLE_PERCENT = 10
-ALL_DRAWN = """[...document.querySelectorAll('[data-testid=stDeckGlJsonChart], [data-testid=stPlotlyChart]')]
-    .every(each => each.querySelector('canvas, .main-svg'))"""
-READING_MS = 2000  # before a click on the list of trips
+BUSY_SHARE, STEP_S, QUIET_S = 0.5, 0.1, 1.0  # of one core, in each step; drawing is over after so long below that
 
 
 def run() -> Iterator[Result]:
@@ -92,7 +90,8 @@ def _in_chromium(server: Server, addresses: dict[str, str]) -> Iterator[Result]:
         settle(page)
         for title, address in addresses.items():
             page.goto(f"{server.url}/trips?order=longest")
-            settle(page, READING_MS)
+            settle(page)
+            _busy_until()
             link = page.locator(f"a[href$='&{address.partition('?')[2]}']" if address else "a:has-text('Fleet')")
             yield _drawn(page, f"After a click in Chromium: {title}", link.click)
             if address:
@@ -102,17 +101,24 @@ def _in_chromium(server: Server, addresses: dict[str, str]) -> Iterator[Result]:
 
 
 def _drawn(page: Page, name: str, ask: Callable[[], object]) -> Result:
-    """Until every chart and map is there. Street tiles can come later, which only the processor time includes."""
+    """Until the browser and the server fall idle, since a map's canvas is on the page long before it is drawn."""
     start, used_s = time.perf_counter(), _processor_seconds()
     ask()
     page.wait_for_function("document.querySelector('[data-testid=stMetricValue]')")
-    figures_s = time.perf_counter() - start
-    settle(page, quiet_ms=0)
-    page.wait_for_function(ALL_DRAWN)
-    drawn_s = time.perf_counter() - start
-    settle(page, READING_MS)
+    figures_s, drawn_s = time.perf_counter() - start, _busy_until() - start
     note = f"headline figures after {figures_s:.2f} s; {_processor_seconds() - used_s:.1f} processor seconds"
     return Result(name, drawn_s, note=note)
+
+
+def _busy_until() -> float:
+    """Waits for quiet, and returns the moment at which it began."""
+    busy_at, used_s = time.perf_counter(), _processor_seconds()
+    while time.perf_counter() - busy_at < QUIET_S:
+        time.sleep(STEP_S)
+        before_s, used_s = used_s, _processor_seconds()
+        if used_s - before_s > BUSY_SHARE * STEP_S:
+            busy_at = time.perf_counter()
+    return busy_at
 
 
 def _processor_seconds() -> float:

@@ -53,7 +53,7 @@ def show_trips() -> None:
         _open_button(ids, "all")
     st.caption(
         "Tick trips to change them. Only its driver can open a **private** trip: others see just its date and "
-        "distance. A **passenger** trip stays visible. Neither counts towards a score."
+        "distance. A trip that was **not driven** stays visible. Neither counts towards a score."
     )
 
 
