@@ -78,3 +78,9 @@ def test_importing_a_trackers_log_loads_no_library_that_it_does_not_need(tmp_pat
 
     assert done.stdout.startswith(b"van.csv: 1 trip added.")
     assert done.stdout.split()[-1] == b"set()"
+
+
+def test_importing_a_log_with_no_date_invents_no_time_of_day(tmp_path):
+    log = tmp_path / "van.csv"
+    log.write_text("time,latitude,longitude\n" + "".join(f"{s},{51 + s * 1e-4:.5f},10\n" for s in range(300)))
+    assert "First trip: date unknown, top speed 40 km/h." in run("import", log).stdout

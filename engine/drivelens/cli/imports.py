@@ -62,14 +62,16 @@ def _report(path: Path, imported: "Imported", first: "FirstTrip | None") -> str:
     counts |= {"mended": imported.mended_trips, "already stored": imported.known_trips - imported.mended_trips}
     counts |= {"left out": imported.left_out_trips, "too old to keep": imported.expired_trips}
     found = ", ".join(f"{counted(count, 'trip')} {what}" for what, count in counts.items() if count > 0)
-    lines = [f"{name_of(path)}: {found or 'no trip found'}.", *_first_trip(first), *imported.receipt.remarks()]
+    remarks = [*_first_trip(first, not imported.receipt.date_assumed), *imported.receipt.remarks()]
+    lines = [f"{name_of(path)}: {found or 'no trip found'}.", *remarks]
     return "\n  ".join(map(printable, lines))
 
 
-def _first_trip(trip: "FirstTrip | None") -> list[str]:
+def _first_trip(trip: "FirstTrip | None", dated: bool) -> list[str]:
     """A wrong zone, date order or unit shows here at a glance."""
     if trip is None:
         return []
     start = datetime.fromtimestamp(trip.started_at, ZoneInfo(trip.time_zone or "UTC"))
     fastest = f", top speed {trip.max_speed / KMH:.0f} km/h" if trip.max_speed else ""
-    return [f"First trip: {start:%d %B %Y, %H:%M %Z}{fastest}."]
+    when = f"{start:%d %B %Y, %H:%M %Z}" if dated else "date unknown"
+    return [f"First trip: {when}{fastest}."]

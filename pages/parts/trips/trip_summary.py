@@ -33,7 +33,8 @@ def show_title(stored: StoredTrip, formats: Formats, zone: tzinfo) -> None:
         ":gray-badge[Not driven: left out of scores]": stored.passenger,
         ":orange-badge[Date unknown]": stored.date_assumed,
     }
-    names = " · ".join(plain(name) for name in (stored.driver or "No driver assigned", stored.vehicle) if name)
+    who = dict.fromkeys([stored.driver or "No driver assigned", stored.vehicle])  # they may share a name
+    names = " · ".join(plain(name) for name in who if name)
     with st.container(width="content"):
         start = formats.moment(stored.started_at, zone, stored.time_zone)
         if stored.date_assumed:
