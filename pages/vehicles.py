@@ -8,11 +8,12 @@ import streamlit as st
 
 from drivelens.roster import Roster
 from drivelens.scoring.periods import Period
-from drivelens.services.devices import DAY_S, QUIET_DAYS
+from drivelens.services.devices import QUIET_DAYS
 from drivelens.services.scoring.scores import chosen_days
 from drivelens.services.staff.rosters import list_rosters
 from drivelens.services.staff.staff_lists import roster_in_words
 from drivelens.services.vehicles import vehicle_states, vehicle_use
+from drivelens.units import DAY_S
 from pages.parts.context import current_store, current_viewer
 from pages.parts.filters import days_in_address, header, pick_days, wanted_selection
 from pages.parts.fleet.notices import warn_of_quiet

@@ -23,9 +23,9 @@ from drivelens.store.rosters import read_rosters
 from drivelens.store.schema import devices, drivers, vehicles
 from drivelens.store.settings import get_setting, set_setting
 from drivelens.store.viewer import owned
+from drivelens.units import DAY_S
 from drivelens.wording import counted, duration
 
-DAY_S = 86_400
 QUIET_DAYS = 3  # longer than a weekend, since a phone sends nothing while it lies still
 ADDRESS = "devices_address"
 PAUSES_KEPT = 100  # a phone's buffer never reaches further back

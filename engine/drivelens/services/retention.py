@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select, update
 
 from drivelens.errors import DriveLensError
-from drivelens.ingest.time.spellings import DAY_S
 from drivelens.jobs.runner import forget_old_jobs
 from drivelens.services.attention.sessions import delete_sessions
 from drivelens.services.deleting import delete_parts, delete_trips, erasing, read_files_again
@@ -20,6 +19,7 @@ from drivelens.store.sample_folder import settle
 from drivelens.store.schema import sessions, trip_parts, trips
 from drivelens.store.settings import RETENTION_DAYS, get_setting, read_setting, write_setting
 from drivelens.store.viewer import LOCAL_MANAGER, Viewer, session_visible
+from drivelens.units import DAY_S
 
 EVERY_S = 3600
 TRIM_AFTER_S = 1800.0  # so that one import after another does not rewrite a file for a few seconds of parking

@@ -6,7 +6,7 @@ import pandas as pd
 from sqlalchemy import func, select
 
 from drivelens.scoring.periods import Period
-from drivelens.services.devices import DAY_S, QUIET_DAYS, last_reports
+from drivelens.services.devices import QUIET_DAYS, last_reports
 from drivelens.services.live.fleet import hidden_vehicles
 from drivelens.services.staff.people import list_drivers, list_vehicles
 from drivelens.store.database import Store
@@ -14,6 +14,7 @@ from drivelens.store.driving import started_within
 from drivelens.store.recent import Recent
 from drivelens.store.schema import trip_parts, trips, vehicles
 from drivelens.store.viewer import Viewer
+from drivelens.units import DAY_S
 
 _logged_until, _driven = Recent(2), Recent(4)
 

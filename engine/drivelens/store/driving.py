@@ -20,8 +20,8 @@ from drivelens.store.database import Store
 from drivelens.store.recent import Recent
 from drivelens.store.schema import drivers, groups, reviews, sessions, trips, vehicles
 from drivelens.store.viewer import LEFT_OUT, LOCAL_MANAGER, Viewer, scorable, session_visible, visible
+from drivelens.units import DAY_S
 
-DAY_S = 86_400
 LOOK_BACK_S = max(one.looks_back_s for one in BEHAVIOURS.values())
 _REVIEW_COUNTS = select(func.count(), func.count(reviews.c.undone_at), func.max(reviews.c.id))
 

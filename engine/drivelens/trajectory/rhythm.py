@@ -5,8 +5,8 @@ import numpy as np
 from drivelens.arrays import Floats
 from drivelens.trajectory.preprocessing import RawSteps
 from drivelens.trajectory.ragged import ratio
+from drivelens.units import DAY_S
 
-DAY_S = 86_400
 CYCLES = (1, 2, 3, 4)  # in a day
 # Two cycles, and the one that is their sum. Together they say how the peaks lie: dawn and dusk, say, or all day.
 TRIPLES = ((1, 1, 2), (1, 2, 3), (2, 2, 4), (1, 3, 4))

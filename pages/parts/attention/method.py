@@ -63,7 +63,7 @@ def _show_accuracy(name: str) -> None:
     (title, cases, limit), tested = MODELS[name], shipped_model(name).card.evaluations[0]
     if not (tested.confusion and tested.baseline_confusion):
         return
-    count = sum(map(sum, tested.confusion.counts))
+    count = tested.confusion.cases
     with st.container(border=True, height="stretch"):
         st.metric(title, f"{tested.confusion.accuracy:.0%} right")
         st.markdown(

@@ -19,6 +19,7 @@ from pages.parts.attention.session import show_model_origin, show_session
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.formats import Formats
 from pages.parts.jobs import show_job
+from pages.parts.layout import show_folded
 
 VIDEO_TYPES = ["mp4", "mov", "m4v", "avi", "mkv", "webm", "ts", "mts", "mpg", "wmv", "3gp"]
 ROAD = {"aside": ROAD_ASIDE_DEG, "up": ROAD_UP_DEG, "down": ROAD_DOWN_DEG}
@@ -56,10 +57,7 @@ def _offer_earlier(unsaved: Unsaved) -> None:
     """It waits beside the camera, which must go on watching a driver after the server restarts."""
     when = Formats.moment(unsaved.started_at, fleet_zone(current_store(), current_policy()))
     title = f"An earlier recording is not saved yet: {when}"
-    earlier = st.expander(title, key=f"earlier-{unsaved.id}", icon=":material/history:", on_change="rerun")
-    if earlier.open:
-        with earlier:
-            show_review(unsaved)
+    show_folded(title, lambda: show_review(unsaved), f"earlier-{unsaved.id}", icon=":material/history:")
 
 
 def show_video() -> None:

@@ -15,7 +15,8 @@ from drivelens.ingest.context import Reading
 from drivelens.ingest.tables.apps import NMEA
 from drivelens.ingest.tables.cells import latest
 from drivelens.ingest.tables.sheet import Sheet, sheet_of
-from drivelens.ingest.time.spellings import DAY_S, day_number
+from drivelens.ingest.time.spellings import day_number
+from drivelens.units import DAY_S
 
 SENTENCE = re.compile(rb"\$([A-Z]{2}(?:GGA|RMC|ZDA),[^*$\r\n]*)(?:\*([0-9A-Fa-f]{2}))?")
 

@@ -22,10 +22,10 @@ from drivelens.ingest.receipt import ReadResult
 from drivelens.ingest.tables.apps import TABLE
 from drivelens.ingest.tables.coordinates import with_coordinates
 from drivelens.ingest.time.corrections import assumed_day_s
-from drivelens.ingest.time.spellings import DAY_S
 from drivelens.ingest.zones import wall_to_utc, zone_named, zone_of_track
 from drivelens.recording import NO_FIXES, Fixes, Recording, Sensor
 from drivelens.spans import Span
+from drivelens.units import DAY_S
 
 SENSOR_NAMES = {"fixes": "GPS", "accel": "accelerometer", "gyro": "gyroscope", "mag": "magnetometer"}
 MAX_WAIT_S = 3600.0  # a first row longer than this before the first usable sample is a stray one

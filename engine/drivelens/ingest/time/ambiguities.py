@@ -10,8 +10,9 @@ from drivelens.ingest.context import GIVE_THE_ZONE, Reading, quoted
 from drivelens.ingest.tables.cells import Names, latest
 from drivelens.ingest.tables.columns import given_unit
 from drivelens.ingest.time.parsing import MINUTE_S
-from drivelens.ingest.time.spellings import DAY_S, HOUR_S, Times, half_day_hours, stated_offset_s
+from drivelens.ingest.time.spellings import HOUR_S, Times, half_day_hours, stated_offset_s
 from drivelens.ingest.zones import wall_to_utc
+from drivelens.units import DAY_S
 
 MAX_OFFSET_HOURS = 14
 

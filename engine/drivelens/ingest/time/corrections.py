@@ -10,8 +10,9 @@ import numpy as np
 from drivelens.arrays import Bools, Floats, Ints, runs
 from drivelens.ingest.context import GIVE_THE_DATE, Reading, quoted
 from drivelens.ingest.tables.cells import latest
-from drivelens.ingest.time.spellings import DAY_S, YEAR_S, Times, day_number
+from drivelens.ingest.time.spellings import YEAR_S, Times, day_number
 from drivelens.ingest.zones import QUARTER_HOUR_S, wall_to_utc, zone_named, zone_of_track
+from drivelens.units import DAY_S
 
 ROLLOVER_S = 1024 * 7 * DAY_S  # GPS counts weeks in ten bits
 ROLLED_OVER_S = (DAY_S * day_number(date(1999, 8, 22)), DAY_S * day_number(date(2008, 1, 1)))  # before smartphones

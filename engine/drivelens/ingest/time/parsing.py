@@ -13,8 +13,9 @@ from drivelens.ingest.tables.cells import check_readable, compute, floats, is_nu
 from drivelens.ingest.tables.columns import Column, given_unit
 from drivelens.ingest.tables.sheet import Cells
 from drivelens.ingest.tables.vocabulary import UNITS, key
-from drivelens.ingest.time.spellings import DAY_S, HOUR_S, YEAR_S, Basis, Times, parse_written, stated_offset_s
+from drivelens.ingest.time.spellings import HOUR_S, YEAR_S, Basis, Times, parse_written, stated_offset_s
 from drivelens.ingest.zones import QUARTER_HOUR_S
+from drivelens.units import DAY_S
 
 EPOCH_TIMES_S = (1e8, 4.2e9)  # 1973 to 2103. Smaller numbers count from the start of the log
 POSSIBLE_TIMES_S = (-4e9, 4.2e9)  # from 1843, for weather records

@@ -10,7 +10,8 @@ from drivelens.geodesy import distance_m, steps_m
 from drivelens.ingest.context import Reading
 from drivelens.ingest.tables.columns import which_vehicle_column
 from drivelens.ingest.time.corrections import SAME_LOG_S, Track
-from drivelens.ingest.time.spellings import DAY_S, YEAR_S, day_number
+from drivelens.ingest.time.spellings import YEAR_S, day_number
+from drivelens.units import DAY_S
 
 MIN_RESTART_S = 5.0  # sensors that share a file arrive out of order by less
 MAX_JUMP_SHARE = 0.05  # of rows; with more, the rows are simply not in order

@@ -13,9 +13,9 @@ from drivelens.ingest.tables.cells import FEW_CELLS, compute, floats, names_of
 from drivelens.ingest.tables.sheet import Cells
 from drivelens.ingest.tables.vocabulary import key
 from drivelens.ingest.zones import wall_to_utc, zone_named
+from drivelens.units import DAY_S
 
 HOUR_S = 3600
-DAY_S = 86_400
 YEAR_S = 365 * DAY_S
 EPOCH = date(1970, 1, 1)
 

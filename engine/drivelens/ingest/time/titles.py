@@ -11,7 +11,8 @@ from drivelens.ingest.context import Reading, quoted
 from drivelens.ingest.tables.cells import Names
 from drivelens.ingest.time.ambiguities import with_zones
 from drivelens.ingest.time.parsing import with_dates
-from drivelens.ingest.time.spellings import DAY_S, HOUR_S, Times, parse_written
+from drivelens.ingest.time.spellings import HOUR_S, Times, parse_written
+from drivelens.units import DAY_S
 
 _DATE = r"\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d{4}"
 _WORDED = r"\d\d?\.?[- ][^\W\d]{3,}\.?[- ]\d{4}|[^\W\d]{3,}\.? \d\d?, \d{4}"

@@ -21,7 +21,6 @@ from drivelens.errors import DriveLensError
 from drivelens.files import name_of
 from drivelens.ingest import ReadOptions, read_file
 from drivelens.ingest.receipt import Receipt
-from drivelens.ingest.time.spellings import DAY_S
 from drivelens.recording import NO_FIXES, Recording, Trip
 from drivelens.roads.atlas import Atlas
 from drivelens.services.drives.analysing import analyze, is_trifling
@@ -34,6 +33,7 @@ from drivelens.store.parts import JUST_S, Part, Period, period_of
 from drivelens.store.sample_folder import SampleFolder
 from drivelens.store.samples import Place, clocks_of, sample_count, samples_in
 from drivelens.store.settings import FIRST_FORMAT_FINGERPRINTS, RETENTION_DAYS, read_setting
+from drivelens.units import DAY_S
 
 ROLLING_SPEED = 2.0  # m/s; a recording that begins or ends faster than this was cut in the middle of a drive
 
