@@ -2,26 +2,20 @@
 
 import base64
 import json
-from functools import cache
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from drivelens.arrays import Floats
-from drivelens.geodesy import distance_m
 from drivelens.services.maps.road_tiles import TOWN
 from drivelens.services.maps.roads import atlas_of_store
 from drivelens.services.preferences import show_streets, shows_streets
-from drivelens.services.trips import StoredTrip
 from drivelens.serving.guard import STREETS_ORIGIN
 from drivelens.serving.road_tiles import PATH
-from drivelens.simulate.town import coordinates, links
 from pages.parts.context import current_store, current_viewer
 from pages.parts.text import WORD_JOINER
 from pages.parts.theme import channels
 
-AT_JUNCTION_M = 80.0  # simulated drives park up to 50 m from one, and junctions lie 420 m apart
 ZONE_COLOUR = "#7c6fe0"
 ZONE_NAME_M = 80  # names shrink with the map, so that many zones do not cover it
 BACKGROUNDS = {"light": "#f0f4f7", "dark": "#1a252f"}  # the secondary ones of config.toml
@@ -136,17 +130,3 @@ def streets_footer(map_key: str) -> None:
         )
         if shown or has_roads:
             st.caption(ONLINE_CREDIT if shown else ROADS_CREDIT, width="content")
-
-
-def drove_in_town(stored: StoredTrip) -> bool:
-    """An uploaded sample file is not marked as simulated, but it runs from one of the town's junctions to another."""
-    fixes = stored.trip.fixes
-    if stored.simulated or not len(fixes):
-        return stored.simulated
-    apart_m = distance_m(fixes.latitude[[0, -1], None], fixes.longitude[[0, -1], None], *_town_junctions())
-    return bool((apart_m.min(axis=1) < AT_JUNCTION_M).all())
-
-
-@cache
-def _town_junctions() -> tuple[Floats, Floats]:
-    return coordinates(np.array([junction for link in links() for junction in link], float))

@@ -15,7 +15,6 @@ from drivelens.simulate import cruise, pick_up_phone, write_trip
 from drivelens.store import LOCAL_MANAGER, open_store
 from drivelens.store.schema import trips
 from drivelens.store.trips import load_trip
-from pages.parts.streets import drove_in_town
 from tests.browser.drives import store_trip, with_a_harsh_brake
 from tests.browser.driving import choose, metric, open_screen, settle
 
@@ -154,7 +153,7 @@ def test_an_empty_store_loads_the_sample_fleet_which_is_marked_as_simulated(serv
 def test_the_sample_files_are_drawn_on_the_streets_of_their_town(server, visit):
     for name in ("phone_trip.csv", "tracker_trip.gpx"):
         (trip,) = import_file(open_store(), LOCAL_MANAGER, BUNDLE / "sample_data" / name).new_trips
-        assert drove_in_town(load_trip(open_store(), LOCAL_MANAGER, trip))
+        assert load_trip(open_store(), LOCAL_MANAGER, trip).simulated
     page = visit(f"{server.url}/trips?trip={trip}")
     expect(page.get_by_test_id("stDeckGlJsonChart")).to_be_visible()
     expect(page.get_by_text("Show streets")).to_have_count(0)

@@ -1,21 +1,31 @@
+from dataclasses import replace
 from unittest.mock import ANY
 
 import numpy as np
 import pytest
 
+from drivelens.ingest import read_file
+from drivelens.paths import BUNDLE
 from drivelens.pipeline import analyze_trip
 from drivelens.scoring.packing import CANDIDATE
 from drivelens.services import manage, retention
 from drivelens.services.backups.making import back_up
 from drivelens.services.backups.restoring import restore
+from drivelens.services.deleting import undo_import
 from drivelens.services.demo_fleet import has_sample_fleet, load_sample_fleet, remove_sample_fleet
+from drivelens.services.importing.one_file import import_file, list_imports
 from drivelens.services.learning.destinations import model_in_use
+from drivelens.services.reanalysis import reanalyze
 from drivelens.services.staff import people
+from drivelens.services.vehicles import vehicle_states
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.demo_rows import shipped_rows, simulated_trips
 from drivelens.store.rows import rows_of
 from drivelens.store.trips import list_trips, load_trip
-from tests.store.stories import add, contents, drive, rows
+from tests.store.stories import add, contents, drive, log_file, rows
+
+SAMPLES = BUNDLE / "sample_data"
+TRACKER_TRIP = SAMPLES / "tracker_trip.gpx"
 
 
 def test_the_sample_fleet_comes_and_goes_without_touching_real_data(store):
@@ -64,3 +74,51 @@ def test_the_shipped_rows_are_what_the_pipeline_gives():
         assert fresh.trip["distance_m"] == pytest.approx(shipped.trip["distance_m"], rel=1e-3)
         assert peaks(fresh) == pytest.approx(peaks(shipped), abs=2e-3)
         assert len(fresh.route["maneuvers"]) == pytest.approx(len(shipped.route["maneuvers"]), rel=0.2)
+
+
+def marks(store):
+    return [trip.simulated for trip in rows(store, schema.trips)]
+
+
+def test_every_sample_trip_log_is_marked_as_simulated_and_can_be_undone(store):
+    """After writing the files anew, add their fingerprints to store/sample_trips.py."""
+    logs = [*SAMPLES.glob("*.*"), *SAMPLES.glob("labelled/*/trip_*")]
+    retention.set_retention(store, LOCAL_MANAGER, 1)
+    for path in logs:
+        import_file(store, LOCAL_MANAGER, path)
+    assert marks(store) == [True] * len(logs)
+    assert not has_sample_fleet(store)
+    for import_id in list_imports(store, LOCAL_MANAGER)["id"]:
+        undo_import(store, LOCAL_MANAGER, import_id)
+    assert marks(store) == []
+
+
+def test_a_sample_trip_is_known_by_its_samples_and_not_by_its_name_or_place(store):
+    add(store, read_file(TRACKER_TRIP).recordings)
+    assert import_file(store, LOCAL_MANAGER, TRACKER_TRIP).known_trips == 1
+    import_file(store, LOCAL_MANAGER, log_file(store, drive(), "phone_trip.csv"))
+    assert marks(store) == [True, False]
+
+
+def test_a_sample_trip_that_another_file_adds_to_is_real_until_that_is_undone(store):
+    (sample,) = read_file(TRACKER_TRIP).recordings
+    import_file(store, LOCAL_MANAGER, TRACKER_TRIP, vehicle="Van 1")
+    back = replace(sample.fixes, latitude=sample.fixes.latitude[::-1], longitude=sample.fixes.longitude[::-1])
+    more = add(store, replace(sample, origin=sample.moment(sample.end_s + 1), fixes=back), vehicle="Van 1")
+    assert marks(store) == [False]
+    undo_import(store, LOCAL_MANAGER, more.import_id)
+    assert marks(store) == [True]
+
+
+def test_a_sample_trip_that_an_older_version_imported_is_marked_when_it_is_analysed_again(store):
+    import_file(store, LOCAL_MANAGER, TRACKER_TRIP)
+    with store.writing() as connection:
+        connection.execute(schema.trips.update().values(simulated=False, analysis_version=0))
+    reanalyze(store, LOCAL_MANAGER, only_outdated=True)
+    assert marks(store) == [True]
+
+
+def test_a_sample_trips_date_makes_no_real_vehicle_look_quiet(store):
+    add(store, drive(), vehicle="Van 1")
+    import_file(store, LOCAL_MANAGER, TRACKER_TRIP, vehicle="Van 2")
+    assert not vehicle_states(store, LOCAL_MANAGER)["quiet"].any()

@@ -11,6 +11,7 @@ from drivelens.services.recutting import cut_trips_again
 from drivelens.store.atlas import lost_regions, stored_atlas
 from drivelens.store.database import Store, batches
 from drivelens.store.rows import TripRows, models_in_use, rows_of, update_trips
+from drivelens.store.sample_trips import mark_sample_trips
 from drivelens.store.samples import SampleReader
 from drivelens.store.schema import trip_parts, trips
 from drivelens.store.trips import TripSamples, places_of, read_trip
@@ -55,6 +56,7 @@ def reanalyze(store: Store, viewer: Viewer, progress: Progress = quietly, only_o
         with store.writing() as connection:  # a trip that was extended meanwhile has been analysed since
             now = places_of(connection, trip_ids)
             update_trips(connection, {key: rows for key, rows in fresh.items() if now.get(key) == before[key]})
+            mark_sample_trips(connection)  # an older version imported them as real
         done, analysed = done + len(trip_ids), analysed + len(fresh)
     return analysed
 

@@ -58,7 +58,8 @@ def vehicle_use(store: Store, viewer: Viewer, period: Period) -> pd.DataFrame:
 def _read_logged_until(store: Store) -> "pd.Series[float]":
     """The last sample of each vehicle's last trip, which takes in the stop after it, or of any that are in no trip."""
     believed = ~trips.c.private, ~trips.c.date_assumed, trips.c.ended_at < time.time() + DAY_S
-    last_trip = select(trips.c.id).where(trips.c.vehicle_id == vehicles.c.id, *believed)
+    no_sample_file = vehicles.c.simulated | ~trips.c.simulated
+    last_trip = select(trips.c.id).where(trips.c.vehicle_id == vehicles.c.id, no_sample_file, *believed)
     last_id = last_trip.order_by(trips.c.ended_at.desc()).limit(1).correlate(vehicles).scalar_subquery()
     parts = trip_parts.c
     ends = [

@@ -76,7 +76,7 @@ def _sample_fleet() -> None:
         if not has_sample_fleet(store):
             action_button("Load the sample fleet", start_loading)
         elif st.button("Remove the sample fleet"):
-            warning = "Its trips, drivers and vehicles are deleted. Your own data stays as it is."
+            warning = "Its drivers and vehicles and all simulated trips are deleted. Your own data stays as it is."
             confirm("Remove the sample fleet?", warning, "Remove it", remove_sample_fleet, "Sample fleet removed.")
 
 

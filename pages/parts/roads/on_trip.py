@@ -18,7 +18,6 @@ from drivelens.services.trips import StoredTrip
 from pages.parts.context import current_store, current_viewer
 from pages.parts.maps import Layer, route_layer
 from pages.parts.roads.notices import MOSTLY, show_checked_share
-from pages.parts.streets import drove_in_town
 from pages.parts.text import plain
 from pages.parts.theme import COLOURS
 
@@ -43,7 +42,7 @@ def show_roads_taken(stored: StoredTrip, score: TripScore) -> None:
     if ends := [f"{word} **{plain(name)}**" for word, name in (("from", origin), ("to", destination)) if name]:
         st.markdown(f":material/route: Driven {' '.join(ends)}")
     roads = roads_of(stored) if stored.distance_m else None
-    if not roads and drove_in_town(stored):  # no map that could be downloaded has these streets
+    if not roads and stored.simulated:  # no map that could be downloaded has these streets
         st.caption(":material/signpost: This drive was simulated in an invented town, so speed limits are not checked.")
     elif stored.distance_m:
         show_checked_share(

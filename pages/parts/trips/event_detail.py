@@ -20,7 +20,6 @@ from pages.parts.links import link_to
 from pages.parts.maps import show_map
 from pages.parts.roads.corrections import offer_correction
 from pages.parts.roads.on_trip import along_roads, episode_layer
-from pages.parts.streets import drove_in_town
 from pages.parts.text import listed, plain
 from pages.parts.theme import COLOURS, dot
 from pages.parts.trips import trip_charts, trip_map
@@ -131,4 +130,4 @@ def _show_evidence(event: Any, stored: StoredTrip, period: Period, formats: Form
         near = events[events["peak_s"].between(first_s - around_s, last_s + around_s)]
         route = [episode_layer(motion, events), *trip_map.speed_route(motion, formats, rows)]
         layers = [*route, trip_map.event_markers(near, formats, event["id"])]
-        show_map(layers, place, "event-map", EVIDENCE_PX, drove_in_town(stored))
+        show_map(layers, place, "event-map", EVIDENCE_PX, stored.simulated)

@@ -17,7 +17,6 @@ from pages.parts.formats import Formats, clock_name, current_formats, duration
 from pages.parts.layout import Figure, figures, heading
 from pages.parts.links import link_to
 from pages.parts.panels import show_panel
-from pages.parts.streets import drove_in_town
 from pages.parts.text import counted, label, listed, plain
 from pages.parts.trips.trip_charts import Thresholds, felt_g
 
@@ -28,7 +27,7 @@ FULL_COVER = 0.9  # below this share of the trip, the gap in what could be measu
 
 def show_title(stored: StoredTrip, formats: Formats, zone: tzinfo) -> None:
     flags = {
-        ":violet-badge[Simulated]": drove_in_town(stored),
+        ":violet-badge[Simulated]": stored.simulated,
         ":gray-badge[:material/lock: Private]": stored.private,
         ":gray-badge[Not driven: left out of scores]": stored.passenger,
         ":orange-badge[Date unknown]": stored.date_assumed,

@@ -31,7 +31,6 @@ from pages.parts.maps import show_map
 from pages.parts.panels import show_panel
 from pages.parts.roads.notices import show_matching
 from pages.parts.roads.on_trip import along_roads, episode_layer, show_roads_taken
-from pages.parts.streets import drove_in_town
 from pages.parts.theme import COLOURS
 from pages.parts.trips import trip_charts, trip_map
 from pages.parts.trips.event_review import show_verdict
@@ -191,7 +190,7 @@ def _show_route(view: _View) -> _View:
 
 
 def _show_map(view: _View, mode: str) -> None:
-    motion, rows, simulated = view.motion, view.rows, drove_in_town(view.stored)
+    motion, rows, simulated = view.motion, view.rows, view.stored.simulated
     if np.isnan(motion.latitude[rows]).all():
         st.info("The log has no GPS position here, so there is no route to draw.", icon=":material/location_off:")
         return

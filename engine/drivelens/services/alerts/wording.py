@@ -81,5 +81,5 @@ def _digest(store: Store, monday: date) -> str:
     if names := needing_coaching(fleet.drivers)["name"][:MOST_COACHED].tolist():
         lines.append(f"Coach next: {', '.join(names)}.")
     if fleet.in_period.trips["simulated"][fleet.in_period.chosen].any():
-        lines.append("These figures include the simulated sample fleet.")
+        lines.append("These figures include simulated trips.")
     return "\n".join(lines)

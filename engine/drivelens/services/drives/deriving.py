@@ -21,6 +21,7 @@ from drivelens.store.joining import join
 from drivelens.store.parts import JUST_S, Part, Period, insert_parts, period_of
 from drivelens.store.rosters import read_rosters, rostered_driver
 from drivelens.store.rows import Row, TripRows, insert_trips, update_trips
+from drivelens.store.sample_trips import mark_sample_trips
 from drivelens.store.samples import SampleReader, sample_count, samples_in
 from drivelens.store.schema import destination_model_trips, reviews, sessions, trip_parts, trips
 from drivelens.store.trips import TripSamples, read_trip
@@ -201,6 +202,7 @@ class DerivationWriter:
                 self._split_off(first_half.trip_id, trip)
         for batch in batches(lost):
             delete_trip_rows(self.connection, batch)
+        mark_sample_trips(self.connection)
 
     def _people(self, entries: Sequence[Entry]) -> Row:
         driver, vehicle = None, None

@@ -10,7 +10,7 @@ from drivelens.services.staff.people import name_key
 from drivelens.store.joining import join
 from drivelens.store.parts import IN_ORDER, PART, Part, Period, part_from
 from drivelens.store.rows import TripRows
-from drivelens.store.samples import SampleReader
+from drivelens.store.samples import SIMULATOR, SampleReader
 from drivelens.store.schema import drivers, trip_parts, trips, vehicles
 
 DRIVER_ID = func.coalesce(trips.c.driver_id, trip_parts.c.driver_id)
@@ -78,7 +78,8 @@ def find_stored(connection: Connection, which: ColumnElement[bool]) -> Found:
     trip = trips.c["id", "started_at", "ended_at", "date_assumed", "private", "private_to", "passenger"]
     wanted = or_(trip_parts.c.id.in_(select(chosen.c.id)), trip_parts.c.trip_id.in_(select(chosen.c.trip_id)))
     query = select(*PART, drivers.c.name, vehicles.c.name, *trip).select_from(owners)
-    return list(map(tuple, connection.execute(query.where(wanted, trips.c.simulated.is_not(True)).order_by(*IN_ORDER))))
+    query = query.where(wanted, trip_parts.c.sample_file != SIMULATOR)
+    return list(map(tuple, connection.execute(query.order_by(*IN_ORDER))))
 
 
 def entries_of(found: Found) -> list[Entry]:

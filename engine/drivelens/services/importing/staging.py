@@ -31,6 +31,7 @@ from drivelens.store.database import Store
 from drivelens.store.fingerprints import Runs, fingerprint_of, hash_of, runs_of, runs_of_each, source_of
 from drivelens.store.parts import JUST_S, Part, Period, period_of
 from drivelens.store.sample_folder import SampleFolder
+from drivelens.store.sample_trips import SAMPLE_FINGERPRINTS
 from drivelens.store.samples import Place, clocks_of, sample_count, samples_in
 from drivelens.store.settings import FIRST_FORMAT_FINGERPRINTS, RETENTION_DAYS, read_setting
 from drivelens.units import DAY_S
@@ -137,7 +138,7 @@ def stage_trips(intake: Intake, found: Sequence[tuple[Recording, list[Trip]]], r
         if trips or (sample_count(recording) and not recording.date_assumed):  # without a date, nothing can continue it
             cuts = _cut(recording, number, trips, runs, ends)
             cuts = _with_first_format(recording, cuts) if intake.first_format_fingerprints else cuts
-            kept = [cut for cut in cuts if (cut.piece.period or cut.piece.part.period).ended_at >= limit]
+            kept = [cut for cut in cuts if not _has_expired(cut.piece, limit)]
             expired += len(cuts) - len(kept) if trips else 0
             rows += _rows(recording, kept)
     try:
@@ -157,6 +158,11 @@ def stage_trips(intake: Intake, found: Sequence[tuple[Recording, list[Trip]]], r
         receipt = receipt.model_copy(update={"notes": [*receipt.notes, note]})
     counts = np.array([len(cut.hashes) for cut in cuts], np.int64)
     return StagedFile(receipt, [cut.piece for cut in cuts], hashes, counts, expired_trips=expired)
+
+
+def _has_expired(piece: Piece, limit: float) -> bool:
+    """A sample trip never does, since its date means nothing."""
+    return (piece.period or piece.part.period).ended_at < limit and piece.part.fingerprint not in SAMPLE_FINGERPRINTS
 
 
 def _cut(recording: Recording, number: int, trips: list[Trip], runs: Runs, rolling: tuple[bool, bool]) -> list[_Cut]:

@@ -21,6 +21,7 @@ from drivelens.services.api_tokens import hash_of_secret, new_secret
 from drivelens.services.demo_fleet import load_sample_fleet
 from drivelens.services.devices import insert_device
 from drivelens.store import Store, Viewer
+from drivelens.store.samples import SIMULATOR
 from drivelens.store.schema import devices, trip_parts, trips, vehicles
 
 JOB_KIND = "sample_drive"
@@ -77,7 +78,8 @@ def _connect(store: Store, viewer: Viewer) -> list[_Vehicle]:
     week_s, now, chosen, tokens = 7 * 86_400, time.time(), dict[int, Any](), dict[int, str]()
     stored = select(trips.c.vehicle_id, trips.c.driver_id, vehicles.c.name, trips.c.started_at, trip_parts.c.sample_row)
     stored = stored.select_from(trips.join(vehicles, vehicles.c.id == trips.c.vehicle_id))
-    stored = stored.join(trip_parts, trip_parts.c.trip_id == trips.c.id).where(trips.c.simulated, vehicles.c.simulated)
+    stored = stored.join(trip_parts, trip_parts.c.trip_id == trips.c.id)
+    stored = stored.where(trip_parts.c.sample_file == SIMULATOR, vehicles.c.simulated)
     with store.writing(changes=False) as connection:
         connection.execute(delete(devices).where(devices.c.simulated))
         for trip in sorted(connection.execute(stored), key=lambda trip: (trip.started_at - now) % week_s):

@@ -8,21 +8,14 @@ from sqlalchemy import insert, select
 
 from drivelens.scoring.policy import Policy, policy_from
 from drivelens.store.database import Store
-from drivelens.store.schema import imports, policies, trip_parts, trips
+from drivelens.store.schema import policies, trips
 from drivelens.store.viewer import Viewer
 
 _IN_FORCE = select(policies.c.body).order_by(policies.c.id.desc()).limit(1)
-# The files in sample_data/ are imported like anyone's, but were driven in an invented town in the desert.
-_FROM_A_SAMPLE_FILE = (trips.c.time_zone == "Africa/Nouakchott") & (
-    select(trip_parts.c.id)
-    .join_from(trip_parts, imports)
-    .where(trip_parts.c.trip_id == trips.c.id, imports.c.file_name.in_(["phone_trip.csv", "tracker_trip.gpx"]))
-    .exists()
-)
 _FIRST_ZONE = (
     select(trips.c.time_zone).where(trips.c.time_zone.is_not(None), ~trips.c.private).order_by(trips.c.id).limit(1)
 )
-_FIRST_REAL_ZONE = _FIRST_ZONE.where(~trips.c.simulated, ~_FROM_A_SAMPLE_FILE)
+_FIRST_REAL_ZONE = _FIRST_ZONE.where(~trips.c.simulated)
 
 
 def current_policy(store: Store) -> Policy:
@@ -49,7 +42,7 @@ def policy_history(store: Store, viewer: Viewer) -> pd.DataFrame:
 def fleet_zone(store: Store, policy: Policy) -> ZoneInfo:
     """The clock of every day and time that is shown: the policy's, else that of the first trip that was stored.
 
-    Later imports never move it. The sample fleet and the sample files set it only while there is no real trip.
+    Later imports never move it. Simulated trips set it only while there is no real trip.
     """
     if policy.time_zone:
         return ZoneInfo(policy.time_zone)
