@@ -38,6 +38,11 @@ def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def distinct_names(*names: object) -> list[str]:
+    """Each once, since a driver is often named after their vehicle. What is no text, such as NaN, is left out."""
+    return [name for name in dict.fromkeys(names) if isinstance(name, str) and name]
+
+
 def duration(seconds: float) -> str:
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{seconds:.0f} s" if seconds < 60 else f"{hours:,} h {minutes} min" if hours else f"{minutes} min"

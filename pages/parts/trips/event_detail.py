@@ -11,6 +11,7 @@ from drivelens.scoring.periods import Period
 from drivelens.services.scoring.reviews import judge_trip
 from drivelens.services.scoring.scores import score_at_stake
 from drivelens.services.trips import StoredTrip
+from drivelens.wording import distinct_names
 from pages.parts.attention.on_trip import Watched
 from pages.parts.charts import show_chart
 from pages.parts.context import current_policy, current_store, current_viewer
@@ -36,7 +37,7 @@ AROUND_EPISODE_S = 60.0
 def show_event(event: Any, period: Period) -> DeltaGenerator:
     """`event` is a row of an event table. Returns the room for buttons at its foot."""
     stored, formats = open_trip(event["trip_id"]), current_formats()
-    who = [plain(name) for name in dict.fromkeys([stored.driver or "No driver", stored.vehicle]) if name]
+    who = map(plain, distinct_names(stored.driver or "No driver", stored.vehicle))
     when = formats.moment(event["time"], period.zone, stored.time_zone)
     caption = " · ".join([*who, when, *["simulated"] * stored.simulated])
     title = f"{dot(COLOURS[event['kind']])} {LABELS[event['kind']]}"

@@ -12,6 +12,7 @@ from drivelens.maneuvers import unseen_maneuvers
 from drivelens.scoring.trips import TripScore
 from drivelens.services.scoring.reviews import JudgedTrip
 from drivelens.services.trips import StoredTrip
+from drivelens.wording import distinct_names
 from pages.parts.context import current_policy, current_viewer
 from pages.parts.formats import Formats, clock_name, current_formats, duration
 from pages.parts.layout import Figure, figures, heading
@@ -32,8 +33,7 @@ def show_title(stored: StoredTrip, formats: Formats, zone: tzinfo) -> None:
         ":gray-badge[Not driven: left out of scores]": stored.passenger,
         ":orange-badge[Date unknown]": stored.date_assumed,
     }
-    who = dict.fromkeys([stored.driver or "No driver assigned", stored.vehicle])  # they may share a name
-    names = " · ".join(plain(name) for name in who if name)
+    names = " · ".join(map(plain, distinct_names(stored.driver or "No driver assigned", stored.vehicle)))
     with st.container(width="content"):
         start = formats.moment(stored.started_at, zone, stored.time_zone)
         if stored.date_assumed:
