@@ -10,6 +10,8 @@ import numpy as np
 from drivelens.arrays import Bools, Floats, Ints
 from drivelens.spans import Span
 
+ROLLING_SPEED = 2.0  # m/s; a vehicle this fast is under way, and somewhere else by its next fix
+
 _NOT_GIVEN = np.empty(0)
 
 

@@ -16,6 +16,7 @@ from drivelens.scoring.listing import moments
 from drivelens.services.scoring.reviews import judge_trip
 from drivelens.store import Store, Viewer
 from drivelens.store.trips import StoredTrip, load_trip
+from drivelens.wording import distinct_names
 
 DECIMALS = 6  # of a degree: about 10 cm
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -62,7 +63,7 @@ def _route(store: Store, viewer: Viewer, trip_id: int) -> _Route:
         **events[["peak_g", "speed"]].round(2),
         **events[["latitude", "longitude"]].round(DECIMALS),
     )
-    name = " · ".join(filter(None, [stored.driver, stored.vehicle, None if stored.date_assumed else times[0][:10]]))
+    name = " · ".join(distinct_names(stored.driver, stored.vehicle, None if stored.date_assumed else times[0][:10]))
     points = list(zip(*place, times, speeds, strict=True))
     return _Route(name, not stored.date_assumed, points, json.loads(events.to_json(orient="records")))
 

@@ -11,7 +11,6 @@ from drivelens.live.reports import Fix, Report
 STOP_S = 180.0
 STOP_RADIUS_M = 50.0
 
-ROLLING_SPEED = 2.0  # m/s
 SPEED_FROM_STEPS_UP_TO_S = 330.0  # some apps report only every five minutes
 FASTEST_STEP = 60.0  # m/s; a faster step is more likely to or from a wrong position
 

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, insert, select, tr
 
 from drivelens.errors import DriveLensError
 from drivelens.live.apps import APPS, FOLDER, OFFERED, OTHER, TRACCAR_SERVER
-from drivelens.live.whereabouts import ROLLING_SPEED
+from drivelens.recording import ROLLING_SPEED
 from drivelens.services.api_tokens import hash_of_secret, new_secret
 from drivelens.services.scoring.policies import current_policy, fleet_zone
 from drivelens.services.staff.people import checked_name, find_or_add, ids_by_key, name_key, require_row

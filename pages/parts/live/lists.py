@@ -10,6 +10,7 @@ from drivelens.live.under_way import Findings
 from drivelens.services.devices import ago
 from drivelens.services.live.destinations import Destination
 from drivelens.services.live.fleet import MOVING, PAUSED, PRIVATE, SILENT, STATES, just_ended
+from drivelens.wording import distinct_names
 from pages.parts.context import current_store, current_viewer
 from pages.parts.formats import Formats, current_formats, duration
 from pages.parts.links import link_to, url_of
@@ -45,13 +46,13 @@ def listed_first(fleet: pd.DataFrame, search: str) -> pd.DataFrame:
 
 def _line(vehicle: Any, trip: Findings | None, likely: list[Destination], units: Formats, now: float) -> dict[str, Any]:
     road, moving = road_of(vehicle, trip), vehicle.state == MOVING
-    driver = vehicle.driver if isinstance(vehicle.driver, str) and vehicle.driver != vehicle.vehicle else ""
+    name, *driver = distinct_names(vehicle.vehicle, vehicle.driver)
     toward = f"likely to {likely[0].name}" if likely and moving else ""
     return {
         "link": url_of("live", device=vehicle.Index),
-        "name": vehicle.vehicle,
+        "name": name,
         "colour": STATE_COLOURS[vehicle.state],
-        "facts": " · ".join(filter(None, [driver, road.street, toward])),
+        "facts": " · ".join(filter(None, [*driver, road.street, toward])),
         "figure": speed_or_state(vehicle, trip, units),
         "over": is_over(vehicle, road, units),
         "note": " · ".join([*[limit_words(road, units)] * moving, last_report(vehicle, now)]),

@@ -7,9 +7,9 @@ from drivelens.ingest.context import Reading
 from drivelens.ingest.logs.streams import Stream, in_order, with_ties_sorted
 from drivelens.ingest.logs.vehicles import APART_M
 from drivelens.ingest.tables.columns import which_vehicle_column
+from drivelens.recording import ROLLING_SPEED
 
 MIN_UPDATE_S = 0.5  # an identical fix sooner than this is the same fix again
-ROLLING = 2.0  # m/s; a vehicle this fast is somewhere else by its next fix
 HELD = "The file repeats each GPS position until the next one arrives. Each was counted once."
 
 
@@ -42,16 +42,16 @@ def without_held(fixes: Stream, reading: Reading) -> Stream:
     repeat = in_place & ~new_speed
     firsts = np.flatnonzero(~repeat)
     if 3 * np.count_nonzero(repeat) < len(fixes) or np.median(np.diff(firsts, append=len(fixes))) < 2:
-        held = repeat & np.r_[False, steps < MIN_UPDATE_S] & (speed > ROLLING)
+        held = repeat & np.r_[False, steps < MIN_UPDATE_S] & (speed > ROLLING_SPEED)
     else:
         # A vehicle that stands has the same fix for longer than any update takes: it keeps one for each update.
         update_s = max(MIN_UPDATE_S, np.median(np.diff(fixes.time[firsts]))) if len(firsts) > 2 else 1.0
         run = np.cumsum(~repeat) - 1
         updates = (fixes.time - fixes.time[firsts][run]) / update_s
-        standing = (np.maximum.reduceat(updates, firsts)[run] > 2.5) & ~(speed > ROLLING)
+        standing = (np.maximum.reduceat(updates, firsts)[run] > 2.5) & ~(speed > ROLLING_SPEED)
         due = np.r_[False, np.diff(np.floor(updates + 1e-3)) > 0]
         held = repeat & ~(standing & due)
-    old_position = in_place & new_speed & (speed > ROLLING)
+    old_position = in_place & new_speed & (speed > ROLLING_SPEED)
     fixes.values[:2, old_position] = np.nan  # only the speed is news
     if held.any():
         reading.note(HELD)

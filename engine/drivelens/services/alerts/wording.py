@@ -21,7 +21,7 @@ from drivelens.services.scoring.scores import Selection, fleet_scores
 from drivelens.store import NotAllowed, Store
 from drivelens.store.schema import devices, trips
 from drivelens.store.trips import NAMES, WITH_NAMES
-from drivelens.wording import counted
+from drivelens.wording import counted, distinct_names
 
 MOST_COACHED = 3
 
@@ -61,7 +61,7 @@ def words_on_the_way(store: Store, found: OnTheWay) -> str:
 def _sentence(store: Store, names: Iterable[object], event: Any, happened_at: float, disputed: bool = False) -> str:
     policy = current_policy(store)
     local = datetime.fromtimestamp(happened_at, fleet_zone(store, policy))
-    who = " in ".join(name for name in dict.fromkeys(names) if isinstance(name, str)) or "An unassigned trip"
+    who = " in ".join(distinct_names(*names)) or "An unassigned trip"
     what = BEHAVIOUR_OF[event["kind"]].describe(event, units_of(policy))
     kind = f"{LABELS[event['kind']].lower()}, " if disputed else ""
     return f"{who}: {kind}{what}, {local:%a} {local.day} {local:%b, %H:%M %Z}."

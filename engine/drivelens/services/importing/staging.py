@@ -21,7 +21,7 @@ from drivelens.errors import DriveLensError
 from drivelens.files import name_of
 from drivelens.ingest import ReadOptions, read_file
 from drivelens.ingest.receipt import Receipt
-from drivelens.recording import NO_FIXES, Recording, Trip
+from drivelens.recording import NO_FIXES, ROLLING_SPEED, Recording, Trip
 from drivelens.roads.atlas import Atlas
 from drivelens.services.drives.analysing import analyze, is_trifling
 from drivelens.services.drives.entries import Piece
@@ -35,8 +35,6 @@ from drivelens.store.sample_trips import SAMPLE_FINGERPRINTS
 from drivelens.store.samples import Place, clocks_of, sample_count, samples_in
 from drivelens.store.settings import FIRST_FORMAT_FINGERPRINTS, RETENTION_DAYS, read_setting
 from drivelens.units import DAY_S
-
-ROLLING_SPEED = 2.0  # m/s; a recording that begins or ends faster than this was cut in the middle of a drive
 
 _UNWRITTEN = ("", 0)
 

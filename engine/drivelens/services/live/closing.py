@@ -15,7 +15,8 @@ from sqlalchemy import ColumnElement, Connection, case, delete, select, update
 
 from drivelens.errors import DriveLensError
 from drivelens.live.assembling import Assembled, assemble
-from drivelens.live.whereabouts import ROLLING_SPEED, STOP_S
+from drivelens.live.whereabouts import STOP_S
+from drivelens.recording import ROLLING_SPEED
 from drivelens.services.devices import NAMES, WITH_NAMES
 from drivelens.services.importing.committing import Importer, commit_together
 from drivelens.services.importing.one_file import DEVICE

@@ -8,7 +8,8 @@ import pandas as pd
 from sqlalchemy import Boolean, case, exists, func, select, true
 
 from drivelens.live.under_way import Findings
-from drivelens.live.whereabouts import ROLLING_SPEED, STOP_S
+from drivelens.live.whereabouts import STOP_S
+from drivelens.recording import ROLLING_SPEED
 from drivelens.services.devices import NAMES, SILENT_AT, WITH_NAMES, drivers_on_duty, is_paused, used_by
 from drivelens.services.working_hours import hours_by_vehicle
 from drivelens.store import Store, Viewer
