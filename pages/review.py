@@ -31,14 +31,14 @@ from pages.parts.filters import (
     wanted_selection,
 )
 from pages.parts.fleet.elsewhere import offer_days
-from pages.parts.layout import empty_state, heading
+from pages.parts.layout import empty_state, heading, show_folded
 from pages.parts.links import url_of, wanted_id
 from pages.parts.panels import paged, rows_of, show_panel
 from pages.parts.roads.notices import show_matching
 from pages.parts.sample_fleet import offer_sample_fleet
 from pages.parts.trips.bulk_review import decided_together, offer_undo, show_several
 from pages.parts.trips.event_detail import show_event
-from pages.parts.trips.event_review import show_reviews
+from pages.parts.trips.event_review import LAPSED, WHY_LAPSED, show_reviews
 
 PAGE_ROWS = 8
 MAX_PAGES = 50  # nobody reviews further down than this without narrowing the queue
@@ -164,3 +164,13 @@ def _show_log(fleet: Fleet) -> None:
             st.caption("To train a model on your reviews", width="content")
             make, nothing = partial(labels.training_labels, store, viewer), not labels.reviewed_trips(store, viewer)
             download_file("Labels for training", "reviewed-trips.parquet", make, "labels", disabled=nothing)
+    show_folded(LAPSED, partial(_show_lapsed, fleet), "lapsed-reviews")
+
+
+def _show_lapsed(fleet: Fleet) -> None:
+    if (log := reviews.lapsed_reviews(current_store(), current_viewer())).empty:
+        st.caption("There are none. Every review still has its event.")
+        return
+    st.caption(f"{counted(len(log), 'review')}, from any day. {WHY_LAPSED}")
+    with paged(len(log), LOG_ROWS, "lapsed") as rows:
+        show_reviews(log[rows], fleet.period.zone, _link, "lapsed")

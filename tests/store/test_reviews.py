@@ -1,16 +1,22 @@
+from collections import Counter
+from dataclasses import replace
+
 import pytest
 
+from drivelens import motion
 from drivelens.errors import DriveLensError
 from drivelens.scoring.coaching import scores_with_and_without
 from drivelens.scoring.policy import policy_from
 from drivelens.scoring.queue import queue_of, worst_first
-from drivelens.services import manage
+from drivelens.services import manage, open_store
 from drivelens.services.reanalysis import reanalyze
 from drivelens.services.scoring import reviews
 from drivelens.services.scoring.policies import save_policy
 from drivelens.services.scoring.scores import fleet_scores
 from drivelens.store import NotAllowed
-from tests.scoring.made_trips import made_trip, stored
+from drivelens.store.rows import rows_of, update_trips
+from tests.scoring.made_trips import at_speeds, made_trip, stored
+from tests.scoring.screens import Screen
 from tests.store.stories import BOSS, add, drive, signed_in
 
 
@@ -99,3 +105,53 @@ def test_nobody_reviews_what_is_not_theirs_to_see(store):
     ):
         with pytest.raises(NotAllowed):
             forbidden()
+
+
+def analysed_again(store, trip_id, analysis):
+    with store.writing() as connection:
+        update_trips(connection, {trip_id: rows_of([analysis])[0]})
+
+
+def event_ids(store, trip_id):
+    return reviews.judge_trip(store, BOSS, trip_id).events["id"].tolist()
+
+
+@pytest.mark.parametrize(("stronger", "weaker"), [("dismissed", "confirmed"), ("confirmed", "dismissed")])
+def test_where_two_reviewed_events_become_one_the_review_of_its_peak_holds(store, stronger, weaker):
+    apart = made_trip(("braking", 0.6, 10), ("braking", 0.4, 10.1))
+    [trip] = stored(store, apart)
+    for event, verdict in zip(event_ids(store, trip), (stronger, weaker), strict=True):
+        reviews.decide_events(store, BOSS, [event], verdict, "Seen")
+    first, second = apart.candidates
+    analysed_again(store, trip, replace(apart, candidates=[replace(first, end_s=second.end_s)]))
+    event, history = reviews.load_event(store, BOSS, *event_ids(store, trip))
+    assert (event["verdict"], len(history)) == (stronger, 2)
+
+
+@pytest.mark.parametrize(("dismissed", "verdict"), [(2, "dismissed"), (1, "unreviewed")])
+def test_episodes_that_become_one_stay_dismissed_if_all_of_them_were(store, dismissed, verdict):
+    [trip] = stored(store, at_speeds((60, 100), (60, 140), (12, 129), (60, 140), (60, 100)))
+    reviews.decide_events(store, BOSS, event_ids(store, trip)[:dismissed], "dismissed", "On a test track")
+    save_policy(store, BOSS, policy_from({"speed_cap_kmh": 128}))
+    event, history = reviews.load_event(store, BOSS, *event_ids(store, trip))
+    assert (event["verdict"], history["reason"].tolist()) == (verdict, ["On a test track"] * dismissed)
+
+
+def test_a_review_whose_event_is_no_longer_found_is_shown_on_its_trip_and_under_review():
+    [trip] = stored(store := open_store(), at_speeds((60, 100), (15, 140), (60, 100), (60, 140), (60, 100)))
+    for event, note in zip(event_ids(store, trip), ("Overtaking", "Late again"), strict=True):
+        reviews.confirm_event(store, BOSS, event, note)
+    assert "no longer found" not in Screen("trips", trip=str(trip)).text
+    save_policy(store, BOSS, policy_from({"speeding_min_s": 30}))
+    assert reviews.lapsed_reviews(store, BOSS)["reason"].tolist() == ["Overtaking"]
+    assert "Overtaking" in Screen("trips", trip=str(trip)).text
+    assert Screen("review").text.count("event no longer found") == 1
+    assert reviews.lapsed_on_trip(store, signed_in(store, "B"), trip).empty
+
+
+def test_a_reviewed_trip_stays_when_a_new_analysis_finds_it_to_be_none(store, monkeypatch):
+    reviewed, _ = add(store, [drive(vehicle="Van"), drive(day=1, vehicle="Van")]).new_trips
+    reviews.dismiss_event(store, BOSS, event_ids(store, reviewed)[0], "Pothole")
+    monkeypatch.setattr(motion, "find_trips", lambda recording: ([], Counter()))
+    assert reanalyze(store, BOSS) == 1
+    assert verdicts(store, reviewed) == ["dismissed", "unreviewed"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from drivelens.arrays import Bools, Ints
+from drivelens.arrays import Bools, Floats, Ints
 from drivelens.behaviours.measures import ByTrip, Records, TripMeasures
 from drivelens.behaviours.registry import BEHAVIOUR_OF, BEHAVIOURS, COLUMN, HARSH, ON_TRIPS, TIMED
 from drivelens.scoring import formula
@@ -124,18 +124,16 @@ def apply_reviews(
     judged: JudgedEvents, reviews: pd.DataFrame = NO_REVIEWS, sessions: pd.DataFrame = NO_SESSIONS
 ) -> ReviewedDriving:
     """`reviews` has the columns of `NO_REVIEWS`, oldest first."""
-    event, review = covered(judged, reviews)
-    verdicts = np.zeros(len(judged.events), np.int8)
-    verdicts[event] = pd.Index(VERDICTS).get_indexer(pd.Index(reviews["verdict"]))[review]  # the last one stays
+    verdicts = _verdicts(judged, reviews)
     events, everything = judged.events.assign(verdict=verdicts), np.ones(len(judged.measures.trips), bool)
     return ReviewedDriving(judged, events, _trip_totals(judged.measures, events, judged.policy), sessions, everything)
 
 
-def covered(judged: JudgedEvents, reviews: pd.DataFrame) -> tuple[Ints, Ints]:
-    """The rows of each event and of each review that covers it, in order of review.
+def overlapping(judged: JudgedEvents, reviews: pd.DataFrame) -> tuple[Ints, Ints]:
+    """The rows of each event and of each review that is about it, in order of review.
 
-    A new threshold or a new analysis moves an event's ends, and can turn a swerve into cornering, so a review covers
-    the events of its behaviour that it overlaps. But a decision on an episode covers only the time that was seen.
+    A new threshold or a new analysis moves an event's ends, and can turn a swerve into cornering, so a review is about
+    the events of its behaviour that it overlaps.
     """
     if reviews.empty:
         return np.empty(0, np.int64), np.empty(0, np.int64)
@@ -150,11 +148,38 @@ def covered(judged: JudgedEvents, reviews: pd.DataFrame) -> tuple[Ints, Ints]:
     trip_start = trips["started_at"].to_numpy()[trip[review]]
     start, end = (trip_start + judged.records[name][event] for name in ("start_s", "end_s"))
     since, until = (reviews[name].to_numpy(float)[review] for name in ("started_at", "ended_at"))
-    unseen_s = np.maximum(since - start, 0) + np.maximum(end - until, 0)
-    seen = unseen_s <= np.maximum(SEEN_SLACK_S, SEEN_SLACK_SHARE * (end - start))
-    needs_seeing = TIMED[events["behaviour"].to_numpy()[event]] & (reviews["verdict"] != "disputed").to_numpy()[review]
-    same = (start <= until) & (end >= since) & (seen | ~needs_seeing)
+    same = (start <= until) & (end >= since)
     return event[same], review[same]
+
+
+def _verdicts(judged: JudgedEvents, reviews: pd.DataFrame) -> NDArray[np.int8]:
+    """The latest review stands. Where reviewed events have become one, it is the latest that held its peak."""
+    verdicts, (event, review) = np.zeros(len(judged.events), np.int8), overlapping(judged, reviews)
+    if not len(event):
+        return verdicts
+    trip_start = judged.measures.trips["started_at"].to_numpy()[judged.events["trip"].to_numpy()[event]]
+    start, peak, end = (trip_start + judged.records[name][event] for name in ("start_s", "peak_s", "end_s"))
+    since, until = (reviews[name].to_numpy(float)[review] for name in ("started_at", "ended_at"))
+    verdict = pd.Index(VERDICTS).get_indexer(pd.Index(reviews["verdict"]))[review]
+    pairs = pd.DataFrame({"event": event, "verdict": verdict, "since": since.clip(start), "until": until.clip(max=end)})
+    stands = ~pairs.duplicated(["event", "since", "until"], keep="last").to_numpy()
+    # A decision on an episode covers only the time that was seen.
+    if (needs_seeing := stands & TIMED[judged.events["behaviour"].to_numpy()[event]] & (verdict != DISPUTED)).any():
+        seconds = (end - start)[needs_seeing]
+        unseen_s = seconds - _seen_s(pairs[needs_seeing])
+        stands[needs_seeing] = unseen_s <= np.maximum(SEEN_SLACK_S, SEEN_SLACK_SHARE * seconds)
+    for rows in stands, stands & (((since <= peak) & (peak <= until)) | (verdict == DISPUTED)):
+        verdicts[event[rows]] = verdict[rows]  # the last one stays
+    return verdicts
+
+
+def _seen_s(pairs: pd.DataFrame) -> Floats:
+    """For each row, the seconds of its event that all the reviews with its verdict span between them."""
+    ordered = pairs.sort_values("since")
+    alike = [ordered["event"], ordered["verdict"]]
+    seen_until = ordered["until"].groupby(alike).cummax().groupby(alike).shift()
+    added_s = (ordered["until"] - ordered["since"].clip(lower=seen_until)).clip(lower=0)
+    return added_s.groupby(alike).transform("sum").sort_index().to_numpy()
 
 
 def _trip_totals(measures: TripMeasures, events: pd.DataFrame, policy: Policy) -> Totals:

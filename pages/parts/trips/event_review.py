@@ -8,16 +8,20 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from drivelens.behaviours.registry import LABELS
 from drivelens.services import Store, Viewer
 from drivelens.services.scoring import reviews
 from drivelens.services.scoring.policies import fleet_zone
 from pages.parts.actions import Change, act, fresh
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.formats import Formats
+from pages.parts.links import url_of
 from pages.parts.panels import rows_of, show_panel
 from pages.parts.text import plain
 
 BADGES = {"confirmed": "red", "dismissed": "green", "disputed": "orange"}
+LAPSED = "Reviews of events that are no longer found"
+WHY_LAPSED = "A newer analysis or a changed policy finds no such event, so it does not count. Its reviews are kept."
 
 Act = Callable[[Change], None]
 
@@ -35,6 +39,8 @@ def show_verdict(event_id: int, after: Callable[[], None] = lambda: None) -> Non
         act(change_and_stay)
 
     _show_log(log, viewer, decide)
+    if event["verdict"] == "unreviewed" and log["undone_at"].isna().any():
+        st.caption("This has since turned out much longer than what was reviewed, so it needs a new decision.")
     key = fresh(f"verdict-{event_id}")
     if viewer.manager and event["verdict"] in ("unreviewed", "disputed"):
         if decision := ask_verdict(key):
@@ -50,11 +56,25 @@ def show_verdict(event_id: int, after: Callable[[], None] = lambda: None) -> Non
                 decide(partial(reviews.dispute_event, event_id=event_id, reason=reason))
 
 
-def show_reviews(log: pd.DataFrame, zone: tzinfo, link: Callable[[int], str]) -> None:
-    """Rows of the review log, each of which leads to its event."""
+def show_reviews(log: pd.DataFrame, zone: tzinfo, link: Callable[[int], str], key: str = "decisions") -> None:
+    """Rows of the review log, each of which leads to its event or, if that is no longer found, to its trip."""
     when = [Formats.moment(moment, zone) for moment in log["created_at"]]
-    lapsed = reviews.lapsed_disputes(current_store(), current_viewer(), log)
-    show_panel("driver.decisions", rows_of(log.assign(when=when, lapsed=lapsed)), link)
+    lapsed = reviews.are_lapsed(current_store(), current_viewer(), log)
+    links = [
+        url_of("trips", trip=trip_id) if gone else link(event_id)
+        for trip_id, event_id, gone in zip(log["trip_id"], log["event_id"], lapsed, strict=True)
+    ]
+    show_panel("driver.decisions", rows_of(log.assign(when=when, lapsed=lapsed, link=links)), key=key)
+
+
+def show_lapsed(trip_id: int) -> None:
+    """A trip's reviews that have lost their event, and so can be read nowhere else on its page."""
+    if (log := reviews.lapsed_on_trip(current_store(), viewer := current_viewer(), trip_id)).empty:
+        return
+    with st.card(LAPSED, caption=WHY_LAPSED):
+        for kind, entries in log.groupby("kind", sort=False):
+            st.markdown(f"**{LABELS[str(kind)]}**")
+            _show_log(entries, viewer, act)
 
 
 def ask_verdict(key: str, count: int | None = None) -> tuple[str, str] | None:

@@ -33,7 +33,7 @@ from pages.parts.roads.notices import show_matching
 from pages.parts.roads.on_trip import along_roads, episode_layer, show_roads_taken
 from pages.parts.theme import COLOURS
 from pages.parts.trips import trip_charts, trip_map
-from pages.parts.trips.event_review import show_verdict
+from pages.parts.trips.event_review import show_lapsed, show_verdict
 from pages.parts.trips.event_words import event_colour, event_facts, event_name
 from pages.parts.trips.maneuver_list import choose_maneuver
 from pages.parts.trips.open_trip import motion_of, open_trip
@@ -139,6 +139,7 @@ def show_trip(trip_id: int, event_id: int | None) -> None:
     else:
         view = _show_route(view)
     _show_timeline(view, limits)
+    show_lapsed(trip_id)
     with st.grid(1 + scored, min_column_width=290):
         if scored:
             show_points(judged.breakdown)

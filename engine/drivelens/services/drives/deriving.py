@@ -57,6 +57,7 @@ class Derivation:
     entries: Sequence[Entry]
     trips: list[DerivedTrip]
     parts: list[tuple[Entry, Part, DerivedTrip | None]] = field(default_factory=list)  # one that was cut has no id
+    shrunk: bool = False
 
     @property
     def lost(self) -> list[int]:
@@ -76,7 +77,7 @@ def derive(reader: SampleReader, entries: Sequence[Entry], shrunk: bool = False)
     joined = _during(join([samples for *_, samples in read]), _unsettled(entries))
     named = any(entry.trip_key is not None for entry in entries)
     joined = replace(joined, trip_id="named" if named else None, date_assumed=entries[0].date_assumed)
-    derivation = Derivation(entries, [])
+    derivation = Derivation(entries, [], shrunk=shrunk)
     for trip in find_trips(joined)[0] if sample_count(joined) else []:
         period = period_of(trip)
         sources = [entry for entry in entries if entry.core.shared_s(period) >= 0]
@@ -180,6 +181,7 @@ class DerivationWriter:
     import_ids: Mapping[int | None, int] = field(default_factory=dict)  # by the position of the file
 
     def write(self, derivations: Sequence[Derivation]) -> None:
+        derivations = [self._sparing_reviewed(one) for one in derivations]
         derived = [trip for one in derivations for trip in one.trips]
         lost = [trip_id for one in derivations for trip_id in one.lost]
         self._private = were_private(self.connection)
@@ -203,6 +205,15 @@ class DerivationWriter:
         for batch in batches(lost):
             delete_trip_rows(self.connection, batch)
         mark_sample_trips(self.connection)
+
+    def _sparing_reviewed(self, derivation: Derivation) -> Derivation:
+        """A reviewed trip that turns out to be none stays as it is, since its reviews would go with it."""
+        if derivation.shrunk or not (lost := derivation.lost):  # whoever undoes an import means its trips to go
+            return derivation
+        reviewed = set(self.connection.scalars(select(reviews.c.trip_id).distinct())).intersection(lost)
+        entries = [entry for entry in derivation.entries if entry.trip_id not in reviewed]
+        parts = [share for share in derivation.parts if share[0].trip_id not in reviewed]
+        return replace(derivation, entries=entries, parts=parts)
 
     def _people(self, entries: Sequence[Entry]) -> Row:
         driver, vehicle = None, None

@@ -12,12 +12,12 @@ from sqlalchemy import ColumnElement, Connection, exists, insert, select, true, 
 from drivelens.arrays import Bools, Ints
 from drivelens.behaviours.registry import KINDS
 from drivelens.errors import DriveLensError
-from drivelens.scoring.driving import ReviewedDriving, covered
+from drivelens.scoring.driving import ReviewedDriving, overlapping
 from drivelens.scoring.listing import event_ids, event_table, find_event, trip_of_event
 from drivelens.scoring.trips import TripScore, events_on_clocks, scores_by_trip
 from drivelens.services.maps.road_names import with_streets
 from drivelens.services.scoring.policies import current_policy
-from drivelens.store.database import Store
+from drivelens.store.database import Store, batches
 from drivelens.store.driving import read_driving, trip_driving
 from drivelens.store.schema import drivers, reviews, trips
 from drivelens.store.viewer import NotAllowed, Viewer, visible
@@ -28,7 +28,7 @@ DISMISSAL_REASONS = ("Pothole or rough road", "Phone was moved", "GPS glitch", J
 MAX_REASON_LENGTH = 2000
 NO_SUCH_EVENT = (
     "This event no longer counts, or you may not see it. An event can go when the policy changes or its trip is "
-    "analysed again. Its reviews stay in the log."
+    "analysed again. Its reviews stay on its trip's page."
 )
 
 
@@ -49,11 +49,8 @@ def judge_trip(store: Store, viewer: Viewer, trip_id: int, start_s: float = 0) -
 
 def load_event(store: Store, viewer: Viewer, event_id: int) -> tuple["pd.Series[Any]", pd.DataFrame]:
     """The event's row of an `event_table`, and every review of it, newest first."""
-    trip_id = trip_of_event(event_id)
-    driving = _one_trip(store, viewer, trip_id)
-    of_trip = select(reviews).where(reviews.c.trip_id == trip_id, _readable(viewer))
-    log = store.frame(of_trip.order_by(reviews.c.id.desc()))
-    chosen, (event, review) = driving.chosen_events(), covered(driving.judged, log)
+    driving, log = _reviewed_trip(store, viewer, trip_of_event(event_id))
+    chosen, (event, review) = driving.chosen_events(), overlapping(driving.judged, log)
     table = event_table(driving, chosen).set_axis(chosen.index)
     found = find_event(table, event_id)
     if found.empty and len(table):  # the log leads to the middle of a review, which can lie between its events
@@ -137,13 +134,31 @@ def review_log(store: Store, viewer: Viewer, limit: int | None = None, disputes_
     return log.assign(event_id=_links(log, log.pop("trip_start")))
 
 
-def lapsed_disputes(store: Store, viewer: Viewer, log: pd.DataFrame) -> Bools:
-    """Which rows of a `review_log` dispute an event that a new policy or analysis has done away with."""
-    lapsed = np.array((log["verdict"] == "disputed") & log["undone_at"].isna())
-    if lapsed.any():
-        disputed = visible(viewer) & trips.c.id.in_(log["trip_id"][lapsed].unique().tolist())
-        lapsed[covered(read_driving(store, current_policy(store), disputed).judged, log)[1]] = False
+def are_lapsed(store: Store, viewer: Viewer, log: pd.DataFrame) -> Bools:
+    """Which rows of a `review_log` stand, but are about an event that a new policy or analysis has done away with."""
+    lapsed, policy = np.array(log["undone_at"].isna()), current_policy(store)
+    for trip_ids in batches(log["trip_id"][lapsed].unique().tolist()):
+        judged = read_driving(store, policy, visible(viewer) & trips.c.id.in_(trip_ids)).judged
+        lapsed[overlapping(judged, log)[1]] = False
     return lapsed
+
+
+def lapsed_reviews(store: Store, viewer: Viewer) -> pd.DataFrame:
+    """Those rows of the whole `review_log`."""
+    log = review_log(store, viewer)
+    return log[are_lapsed(store, viewer, log)]
+
+
+def lapsed_on_trip(store: Store, viewer: Viewer, trip_id: int) -> pd.DataFrame:
+    """The reviews of one trip whose events are no longer found, in order of time."""
+    driving, log = _reviewed_trip(store, viewer, trip_id)
+    return log.drop(log.index[overlapping(driving.judged, log)[1]]).sort_values("started_at", kind="stable")
+
+
+def _reviewed_trip(store: Store, viewer: Viewer, trip_id: int) -> tuple[ReviewedDriving, pd.DataFrame]:
+    """With its reviews, newest first."""
+    of_trip = select(reviews).join(trips).where(trips.c.id == trip_id, visible(viewer), _readable(viewer))
+    return _one_trip(store, viewer, trip_id), store.frame(of_trip.order_by(reviews.c.id.desc()))
 
 
 def _links(log: pd.DataFrame, trip_start: "pd.Series[float] | float") -> Ints:
