@@ -2,8 +2,9 @@ from datetime import date
 
 import pytest
 
-from drivelens.behaviours.registry import COLUMN
+from drivelens.behaviours.registry import BEHAVIOURS, COLUMN, HARSH_BEHAVIOURS
 from drivelens.scoring import Policy, score_trip
+from drivelens.scoring.driving import judge
 from drivelens.services import manage
 from drivelens.services.scoring.overview import fleet_headlines, fleet_hot_spots
 from drivelens.services.scoring.scores import Selection, fleet_scores
@@ -79,3 +80,19 @@ def test_stored_speeds_give_the_same_episodes_as_fresh_ones_under_any_cap(store,
     events = fleet_scores(store, BOSS, JUNE, policy).driving.events
     seconds = events["seconds"][events["behaviour"] == COLUMN["speeding"]].tolist()
     assert seconds == [event.seconds for event in score_trip(trip, policy).events if event.kind == "speeding"] != []
+
+
+def test_a_preview_that_reuses_events_equals_one_judged_afresh(store):
+    story = [made_trip(*brakes(2, 0.4), ("swerve", 0.4), ("acceleration", 0.4), km=700, hour=20, kmh=70)]
+    story.append(at_speeds((30, 140), (60, 50), (30, 65, 50, "posted"), (30, 80, 50, "estimated"), day=2))
+    stored(store, *story)
+    changes = [{"thresholds_g": {name: 0.5}} for name in HARSH_BEHAVIOURS]
+    for key, _, default, bounds, _ in (setting for one in BEHAVIOURS.values() for setting in one.settings):
+        changes += [{key: value} for value in ([not default] if isinstance(default, bool) else bounds)]
+    saved, differing = fleet_scores(store, BOSS, JUNE).driving.judged, 0
+    for change in changes:
+        preview = fleet_scores(store, BOSS, JUNE, Policy(**change)).driving.judged
+        assert preview.events.equals(judge(preview.measures, preview.policy).events), change
+        assert preview.by_behaviour["collision"] is saved.by_behaviour["collision"]
+        differing += not preview.events.equals(saved.events)
+    assert differing > len(changes) / 2

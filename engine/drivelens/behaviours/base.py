@@ -111,6 +111,10 @@ class Behaviour:
         ones, seconds = np.ones(len(found.trip)), (found.records["end_s"] - found.records["start_s"]).astype(float)
         return Events(found, ones, seconds, seconds) if self.unit.timed else Events(found, ones, ones)
 
+    def judged_by(self, rules: Rules) -> list[float]:
+        """All that `judge` reads of the rules. While these stay the same, its events are not worked out again."""
+        return [rules.setting(setting) for setting in self.settings]
+
     def checked_share(self, measures: TripMeasures, rules: Rules) -> Floats:
         """Of each trip, the share on which it was fully checked. The rest can lose points, but earns none."""
         return np.ones(len(measures.trips))

@@ -14,10 +14,13 @@ class HarshBehaviour(Behaviour):
     def measurable(self, analysis: TripAnalysis) -> bool:
         return self.id not in analysis.exposure.not_measurable
 
+    def judged_by(self, rules: Rules) -> list[float]:
+        return [rules.threshold_g(self.id, name) for name in VEHICLE_CLASSES]
+
     def judge(self, measures: TripMeasures, rules: Rules) -> Events:
         records, trip = candidates = measures.candidates[self.id]
         # In the candidates' precision, or a peak exactly on the threshold would round to either side.
-        by_class = np.array([rules.threshold_g(self.id, name) for name in VEHICLE_CLASSES], np.float32)
+        by_class = np.array(self.judged_by(rules), np.float32)
         threshold = by_class[measures.trips["vehicle_class"].to_numpy()][trip]
         counts = records["real"] & (records["floor_g"] < threshold) & (threshold <= records["ceiling_g"])
         found, threshold = candidates.where(counts), threshold[counts].astype(float)

@@ -47,14 +47,14 @@ class ByTrip(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["ByTrip"]) -> "ByTrip":
-        return cls(joined_records([part.records for part in parts]), np.concatenate([part.trip for part in parts]))
+        records = np.concatenate([as_bytes(part.records) for part in parts]).view(parts[0].records.dtype)
+        return cls(records, np.concatenate([part.trip for part in parts]))
 
     def where(self, wanted: Bools) -> "ByTrip":
         return self.take(np.flatnonzero(wanted))
 
     def take(self, rows: Ints) -> "ByTrip":
-        as_bytes = self.records.view(f"V{self.records.itemsize}")  # which numpy copies three times as quickly
-        return ByTrip(as_bytes.take(rows).view(self.records.dtype), self.trip.take(rows))
+        return ByTrip(as_bytes(self.records).take(rows).view(self.records.dtype), self.trip.take(rows))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,6 +71,6 @@ FACTS = (
 )
 
 
-def joined_records(parts: Sequence[Records]) -> Records:
-    """Joins them as bytes, which is several times as quick as numpy's copying of each field."""
-    return np.concatenate([np.ascontiguousarray(part).view(np.uint8) for part in parts]).view(parts[0].dtype)
+def as_bytes(records: Records) -> Records:
+    """The same records without their fields, which numpy copies several times as quickly."""
+    return records.view(f"V{records.itemsize}")

@@ -80,8 +80,9 @@ class Speeding(Behaviour):
         weight = np.bincount(episode, (end_s - start_s) * event_weight(mean_speed / allowed)).astype(float)
         times_limit = top_speed(stretches) / allowed
         lasting = seconds >= rules.setting(LASTING)
-        worst = np.lexsort((-times_limit, episode))[first][lasting]
-        peaks = stretches[worst]
+        furthest = np.flatnonzero(times_limit == np.maximum.reduceat(times_limit, first)[episode])
+        worst = furthest[furthest.searchsorted(first[lasting])]
+        peaks, peak_trip = ByTrip(stretches, trip).take(worst)
         records = np.zeros(len(worst), CANDIDATE)
         records["kind"], records["peak_g"], records["speed"] = self.code, np.nan, top_speed(peaks)
         records["start_s"], records["end_s"] = start_s[first][lasting], np.maximum.reduceat(end_s, first)[lasting]
@@ -92,7 +93,7 @@ class Speeding(Behaviour):
         details = {"limit": limit[worst], "limit_source": np.array([*LIMIT_SOURCES, BY_THE_CAP], object)[source[worst]]}
         details["sparse"] = peaks["source"][:, 0] & BETWEEN_SPARSE_FIXES > 0
         details["speed_reported"] = peaks["source"][:, 0] & SPEED_REPORTED > 0
-        return Events(ByTrip(records, trip[worst]), times_limit[worst], weight[lasting], seconds[lasting], details)
+        return Events(ByTrip(records, peak_trip), times_limit[worst], weight[lasting], seconds[lasting], details)
 
     def checked_share(self, measures: TripMeasures, rules: Rules) -> Floats:
         known, estimated, distance = (

@@ -1,7 +1,8 @@
 """The one scorer: what was measured on any number of trips, judged under a policy and the reviews of their events."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from drivelens.arrays import Bools, Floats, Ints
-from drivelens.behaviours.measures import ByTrip, Records, TripMeasures
+from drivelens.behaviours.base import Behaviour, Events
+from drivelens.behaviours.measures import CANDIDATE, Records, TripMeasures, as_bytes
 from drivelens.behaviours.registry import BEHAVIOUR_OF, BEHAVIOURS, COLUMN, HARSH, ON_TRIPS, TIMED
 from drivelens.scoring import formula
 from drivelens.scoring.confidence import Estimates, estimate
@@ -38,8 +40,26 @@ class JudgedEvents:
     measures: TripMeasures
     policy: Policy
     events: pd.DataFrame  # trip (a row of `measures.trips`), behaviour (a column), times_limit, weight, seconds
-    records: Records  # a CANDIDATE for each event
-    details: Mapping[int, Mapping[str, NDArray[Any]]]  # each behaviour's own, by its column
+    by_behaviour: Mapping[str, Events]  # the same events, with their records and details
+
+    def split(self, rows: Ints) -> Iterator[tuple[Events, Ints, Ints]]:
+        """Each behaviour's events, the places in `rows` that are its own, and those rows among its events."""
+        first = 0
+        for events in self.by_behaviour.values():
+            own = np.flatnonzero((rows >= first) & (rows < first + len(events.weight)))
+            yield events, own, rows[own] - first
+            first += len(events.weight)
+
+    def records(self, rows: Ints) -> Records:
+        """A CANDIDATE for each of those events."""
+        records = np.empty(len(rows), CANDIDATE)
+        for events, own, own_rows in self.split(rows):
+            as_bytes(records)[own] = as_bytes(events.found.records).take(own_rows)
+        return records
+
+    def numbers(self, name: str) -> NDArray[Any]:
+        """One field of every event's record."""
+        return np.concatenate([one.found.records[name] for one in self.by_behaviour.values()])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -105,19 +125,25 @@ class ReviewedDriving:
         return formula.scores_of(totals.amount, totals.exposure, measurable, self.policy, checked=totals.checked_share)
 
 
-def judge(measures: TripMeasures, policy: Policy) -> JudgedEvents:
-    each = {COLUMN[name]: behaviour.judge(measures, policy) for name, behaviour in ON_TRIPS.items()}
-    found, counts = ByTrip.joined([one.found for one in each.values()]), [len(one.weight) for one in each.values()]
-    seconds = [np.full(len(one.weight), np.nan) if one.seconds is None else one.seconds for one in each.values()]
+def judge(measures: TripMeasures, policy: Policy, earlier: JudgedEvents | None = None) -> JudgedEvents:
+    """`earlier` is of the same trips under another policy. A behaviour whose rules are the same keeps its events."""
+
+    def events_of(behaviour: Behaviour) -> Events:
+        if earlier and behaviour.judged_by(earlier.policy) == behaviour.judged_by(policy):
+            return earlier.by_behaviour[behaviour.id]
+        return behaviour.judge(measures, policy)
+
+    by_behaviour = {name: events_of(behaviour) for name, behaviour in ON_TRIPS.items()}
+    each = by_behaviour.values()
+    seconds = [np.broadcast_to(np.nan, len(one.weight)) if one.seconds is None else one.seconds for one in each]
     events = {
-        "trip": found.trip,
-        "behaviour": np.repeat(np.array(list(each), np.int8), counts),
-        "times_limit": np.concatenate([one.times_limit for one in each.values()]),
-        "weight": np.concatenate([one.weight for one in each.values()]),
+        "trip": np.concatenate([one.found.trip for one in each]),
+        "behaviour": np.array([COLUMN[name] for name in ON_TRIPS], np.int8).repeat([len(one.weight) for one in each]),
+        "times_limit": np.concatenate([one.times_limit for one in each]),
+        "weight": np.concatenate([one.weight for one in each]),
         "seconds": np.concatenate(seconds, dtype=np.float32),
     }
-    details = {column: one.details for column, one in each.items()}
-    return JudgedEvents(measures, policy, pd.DataFrame(events, copy=False), found.records, details)
+    return JudgedEvents(measures, policy, pd.DataFrame(events, copy=False), by_behaviour)
 
 
 def apply_reviews(
@@ -126,7 +152,7 @@ def apply_reviews(
     """`reviews` has the columns of `NO_REVIEWS`, oldest first."""
     verdicts = _verdicts(judged, reviews)
     events, everything = judged.events.assign(verdict=verdicts), np.ones(len(judged.measures.trips), bool)
-    return ReviewedDriving(judged, events, _trip_totals(judged.measures, events, judged.policy), sessions, everything)
+    return ReviewedDriving(judged, events, _trip_totals(judged, verdicts != DISMISSED), sessions, everything)
 
 
 def overlapping(judged: JudgedEvents, reviews: pd.DataFrame) -> tuple[Ints, Ints]:
@@ -146,7 +172,8 @@ def overlapping(judged: JudgedEvents, reviews: pd.DataFrame) -> tuple[Ints, Ints
     review = np.repeat(np.arange(len(reviews)), last - first)
     event = np.arange(len(review)) + (last - np.cumsum(last - first))[review]
     trip_start = trips["started_at"].to_numpy()[trip[review]]
-    start, end = (trip_start + judged.records[name][event] for name in ("start_s", "end_s"))
+    records = judged.records(event)
+    start, end = (trip_start + records[name] for name in ("start_s", "end_s"))
     since, until = (reviews[name].to_numpy(float)[review] for name in ("started_at", "ended_at"))
     same = (start <= until) & (end >= since)
     return event[same], review[same]
@@ -158,7 +185,8 @@ def _verdicts(judged: JudgedEvents, reviews: pd.DataFrame) -> NDArray[np.int8]:
     if not len(event):
         return verdicts
     trip_start = judged.measures.trips["started_at"].to_numpy()[judged.events["trip"].to_numpy()[event]]
-    start, peak, end = (trip_start + judged.records[name][event] for name in ("start_s", "peak_s", "end_s"))
+    records = judged.records(event)
+    start, peak, end = (trip_start + records[name] for name in ("start_s", "peak_s", "end_s"))
     since, until = (reviews[name].to_numpy(float)[review] for name in ("started_at", "ended_at"))
     verdict = pd.Index(VERDICTS).get_indexer(pd.Index(reviews["verdict"]))[review]
     pairs = pd.DataFrame({"event": event, "verdict": verdict, "since": since.clip(start), "until": until.clip(max=end)})
@@ -182,21 +210,20 @@ def _seen_s(pairs: pd.DataFrame) -> Floats:
     return added_s.groupby(alike).transform("sum").sort_index().to_numpy()
 
 
-def _trip_totals(measures: TripMeasures, events: pd.DataFrame, policy: Policy) -> Totals:
-    shows, trips = measures.shows, measures.trips
-    cell = events["trip"].to_numpy() * shows.shape[1] + events["behaviour"].to_numpy()
-    counts = events["verdict"].to_numpy() != DISMISSED
-    weight = events["weight"].to_numpy() * counts
-    count, unweighted, amount, squares = (
-        np.bincount(cell, part, shows.size).astype(float, copy=False).reshape(shows.shape)
-        for part in (counts, np.fmax(events["seconds"].to_numpy(), 0) * counts, weight, weight**2)
-    )
-    exposure, checked = np.empty(shows.shape), np.empty(shows.shape)
+def _trip_totals(judged: JudgedEvents, standing: Bools) -> Totals:
+    """One behaviour at a time, since the copies of a million events would take longer to make than to add up."""
+    measures, trips = judged.measures, judged.measures.trips
+    ends = np.cumsum([len(own.weight) for own in judged.by_behaviour.values()])
+    count, unweighted, amount, squares, exposure, checked = np.zeros((6, *measures.shows.shape))
+    for (name, own), counts in zip(judged.by_behaviour.items(), np.split(standing, ends[:-1]), strict=True):
+        column = COLUMN[name]
+        add_up, weight = partial(np.bincount, own.found.trip, minlength=len(trips)), own.weight * counts
+        count[:, column], amount[:, column], squares[:, column] = add_up(counts), add_up(weight), add_up(weight**2)
+        unweighted[:, column] = count[:, column] if own.seconds is None else add_up(own.seconds * counts)
     for column, one in enumerate(BEHAVIOURS.values()):
-        exposure[:, column] = trips[one.unit.exposure].to_numpy(float) * shows[:, column]
-        checked[:, column] = exposure[:, column] * one.checked_share(measures, policy)
-    gps_only = exposure * (HARSH & trips[["gps_only"]].to_numpy(bool))
-    np.copyto(unweighted, count, where=~TIMED)
+        exposure[:, column] = exposed = trips[one.unit.exposure].to_numpy(float) * measures.shows[:, column]
+        checked[:, column] = exposed * one.checked_share(measures, judged.policy)
+    gps_only = exposure * (HARSH & trips["gps_only"].to_numpy(bool)[:, None])
     return Totals.of_rows(count, unweighted, amount, exposure, gps_only, checked, squares)
 
 

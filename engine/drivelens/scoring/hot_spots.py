@@ -108,7 +108,7 @@ def _chance_of_at_least(count: Floats | float, expected: Floats | float) -> Floa
 def _located(driving: ReviewedDriving, traffic: Traffic, driver_of_trip: Ints) -> _Located:
     rows = driving.standing_harsh_rows()
     trip = driving.events["trip"].to_numpy()[rows]
-    latitude, longitude = (driving.judged.records[name][rows].astype(float) for name in ("latitude", "longitude"))
+    latitude, longitude = (driving.judged.numbers(name)[rows].astype(float) for name in ("latitude", "longitude"))
     with np.errstate(invalid="ignore"):  # events with no position are dropped below
         cell = traffic.cells.get_indexer(pd.Index(cell_at(latitude, longitude)))
     located = (cell >= 0) & ~np.isnan(latitude)

@@ -41,7 +41,7 @@ def find_event(events: pd.DataFrame, event_id: int) -> pd.DataFrame:
 def event_table(driving: ReviewedDriving, events: pd.DataFrame) -> pd.DataFrame:
     """Some of `driving.events` in full, with each behaviour's own details. Seconds count from the trip's start."""
     rows, behaviour = events.index.to_numpy(), events["behaviour"].to_numpy(np.int64)
-    trip, records = events["trip"].to_numpy(), driving.judged.records.take(rows)
+    trip, records = events["trip"].to_numpy(), driving.judged.records(rows)
     about = ("id", "driver_id", "vehicle_id", "simulated", "started_at")
     trips = {name: driving.trips[name].to_numpy()[trip] for name in about}
     numbers = {
@@ -59,21 +59,20 @@ def event_table(driving: ReviewedDriving, events: pd.DataFrame) -> pd.DataFrame:
             "kind": kind,
             **numbers,
             **{name: events[name].to_numpy(float) for name in ("weight", "seconds")},
-            **_details(driving.judged, rows, behaviour),
+            **_details(driving.judged, rows),
             "severity": pd.Categorical.from_codes(severity, dtype=_SEVERITY),
             "verdict": pd.Categorical.from_codes(events["verdict"].to_numpy(), dtype=_VERDICT),
         }
     )
 
 
-def _details(judged: JudgedEvents, rows: Ints, behaviour: Ints) -> dict[str, NDArray[Any]]:
+def _details(judged: JudgedEvents, rows: Ints) -> dict[str, NDArray[Any]]:
     """Each is NaN for the events of behaviours that lack it."""
     columns: dict[str, NDArray[Any]] = {}
-    for column, details in judged.details.items():
-        own, first = behaviour == column, judged.events["behaviour"].to_numpy().searchsorted(np.int8(column))
-        for name, values in details.items():
+    for events, own, own_rows in judged.split(rows):
+        for name, values in events.details.items():
             empty = np.full(len(rows), np.nan, object if values.dtype == object else float)
-            columns.setdefault(name, empty)[own] = values[rows[own] - first]
+            columns.setdefault(name, empty)[own] = values[own_rows]
     return columns
 
 

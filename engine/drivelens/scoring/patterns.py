@@ -56,7 +56,7 @@ def by_hour_of_week(driving: ReviewedDriving, zone: tzinfo) -> tuple[Floats, Flo
     driving = driving.where(timed.to_numpy(), np.zeros(len(driving.sessions), bool))
     start, end, metres = (driving.trips[name].to_numpy() for name in ("started_at", "ended_at", "measurable_m"))
     rows, chosen = driving.standing_harsh_rows(), driving.chosen
-    event_slot = _slot_of(start[driving.events["trip"].to_numpy()[rows]] + driving.judged.records["peak_s"][rows])
+    event_slot = _slot_of(start[driving.events["trip"].to_numpy()[rows]] + driving.judged.numbers("peak_s")[rows])
     return _fold(event_slot, np.ones(len(rows)), zone), _fold(
         *_spread(start[chosen], end[chosen], metres[chosen]), zone
     )

@@ -69,8 +69,13 @@ def fleet_driving(stamp: Stamp) -> ReviewedDriving:
         measures_key = (store, stamp.days, policy.setting(CAP), stamp.bounds)
         measured = _measured.get(measures_key, lambda: _read_changed_days(stamp))
         _measured.forget(lambda key: (key[0], key[3]) == (store, stamp.bounds) and key[1] != stamp.days)
+        alike = [
+            old
+            for of, old in _judged.kept().items()
+            if of.people == stamp.people and old.measures.candidates is measured.candidates
+        ]
         with store.reading() as connection:
-            return judge(measures.with_classes(connection, measured), policy)
+            return judge(measures.with_classes(connection, measured), policy, alike[-1] if alike else None)
 
     def reviewed() -> ReviewedDriving:
         _reviewed.forget(lambda old: stamp.outdates(old) or replace(old, changes=stamp.changes) == stamp)

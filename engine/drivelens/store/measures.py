@@ -38,12 +38,11 @@ def read_speeds(connection: Connection, scope: ColumnElement[bool], policy: Poli
     query = query.where(scope, (trips.c.max_speed > cap) | (trips.c.known_limit_m > 0)).order_by(trips.c.id)
     parts, known = [ByTrip(np.empty(0, STRETCH), np.empty(0, np.int64))], pd.Index(ids)
     for rows in connection.execute(query).partitions(ROWS_AT_A_TIME):
-        found = [row[0] for row in rows]
         records, counts = unpack([expand(blob) if packed else blob for _, packed, blob in rows], STRETCH)
-        trip = np.repeat(known.get_indexer(pd.Index(found)), counts)
+        trip = known.get_indexer(pd.Index([row[0] for row in rows])).repeat(counts)
         parts.append(ByTrip(records, trip).where(_may_be_over(records, cap) & (trip >= 0)))
     read = ByTrip.joined(parts)
-    return read.take(read.trip.argsort(kind="stable"))
+    return read if known.is_monotonic_increasing else read.take(read.trip.argsort(kind="stable"))
 
 
 def with_classes(connection: Connection, measured: TripMeasures) -> TripMeasures:
