@@ -34,9 +34,10 @@ def _packed(flags: Bools) -> NDArray[np.uint64]:
 
 def _pair_counts(words: NDArray[np.uint64]) -> Floats:
     """For each two rows, how many bits are set in both."""
-    counts, used = np.zeros((len(words), len(words))), np.flatnonzero(words.any(axis=1))
-    words = words[used]
-    for at, row in enumerate(used):
-        both = np.bitwise_count(words[at] & words[at:]).sum(axis=1, dtype=np.uint32)
-        counts[row, used[at:]] = counts[used[at:], row] = both
+    used = np.flatnonzero(words.any(axis=1))
+    kept, counts = words[used], np.zeros((len(words), len(words)))
+    both = np.zeros((len(used), len(used)), np.min_scalar_type(WORD * words.shape[1]))  # narrow sums are quicker
+    for at, row in enumerate(kept):
+        np.add.reduce(np.bitwise_count(row & kept[at:]), axis=1, dtype=both.dtype, out=both[at, at:])
+    counts[np.ix_(used, used)] = np.maximum(both, both.T)
     return counts

@@ -48,7 +48,7 @@ def examples_of(windows: Floats, levels: Ints, form: Form, weights: Floats | Non
     """A window's weight is 1 unless given, and is shared by its examples."""
     values = form.examples(windows)
     each = np.repeat(levels, values.shape[1])
-    shared = np.repeat(np.ones(len(levels)) if weights is None else weights, values.shape[1]) / values.shape[1]
+    shared = np.repeat((np.ones(len(levels)) if weights is None else weights) / values.shape[1], values.shape[1])
     return Examples(values.reshape(len(each), values.shape[2]), each, shared)
 
 
