@@ -20,20 +20,24 @@ class Layout:
         self.filled = counts > 0
         self.firsts = self.starts[self.filled]
         self.lasts = self.stops[self.filled] - 1
+        self.at_least_one = np.maximum(counts, 1)
 
     def spread(self, per_track: Values, dtype: type = np.float32) -> Values:
         return np.asarray(per_track, dtype).repeat(self.counts)
 
     def reduce(self, operation: np.ufunc, values: Values) -> Floats:
+        reduced = operation.reduceat(values, self.firsts, axis=-1, dtype=values.dtype)
+        if len(self.firsts) == len(self.counts):
+            return reduced.astype(float)
         result = np.zeros((*values.shape[:-1], len(self.counts)))
-        result[..., self.filled] = operation.reduceat(values, self.firsts, axis=-1, dtype=values.dtype)
+        result[..., self.filled] = reduced
         return result
 
     def sum(self, values: Values) -> Floats:
         return self.reduce(np.add, values.astype(np.float32) if values.dtype == bool else values)
 
     def mean(self, values: Values) -> Floats:
-        return self.sum(values) / np.maximum(self.counts, 1)
+        return self.sum(values) / self.at_least_one
 
     def with_next(self, operation: np.ufunc, values: Values) -> Values:
         """The operation on each value's successor and the value itself, or 0 at the end of a track."""
@@ -64,8 +68,8 @@ class Layout:
         """A row for each share."""
         rank = np.outer(np.asarray(shares), self.counts - 1)
         below = rank.astype(int)
-        low = self.at(ordered, below)
-        return np.asarray(low + (rank - below) * (self.at(ordered, below + 1) - low))
+        low, high = self.at(ordered, np.array([below, below + 1]))
+        return np.asarray(low + (rank - below) * (high - low))
 
     def where(self, keep: Bools, *series: Values) -> tuple["Layout", list[Values]]:
         """The layout and the series with only the values to keep."""

@@ -34,8 +34,10 @@ def segment_features(values: Values, layout: Layout, summary: Summary, interval_
     ends = np.flatnonzero(closes)
     segments = Layout(ends.searchsorted(layout.stops) - ends.searchsorted(layout.starts))
     whole = np.min_scalar_type(max(int(layout.counts.max()), 256) ** 2)  # exact, and no wider than it must be
-    lengths, of_kind = np.diff(ends, prepend=-1).astype(whole), (kinds.take(ends) == _KINDS).astype(whole)
-    number, total, squares = segments.sum(of_kind), segments.sum(own := of_kind * lengths), segments.sum(own * lengths)
+    lengths, powers = ends.astype(whole) + 1, (kinds.take(ends) == _KINDS).astype(whole)
+    lengths[1:] -= lengths[:-1]
+    number = segments.sum(powers)
+    total, squares = (segments.sum(np.multiply(powers, lengths, out=powers)) for _ in range(2))
     mean = ratio(total, number)
     deviation = np.sqrt(np.maximum(ratio(squares, number) - mean * mean, 0))
     return np.vstack([mean * interval_s, deviation * interval_s, ratio(total, layout.counts), segments.counts])

@@ -25,7 +25,7 @@ STATISTICS = (
 )
 RESOLUTION = 1e-5  # of a parameter's size: less variation than this is rounding, and has no shape
 TURN = 2 * np.pi
-_THREE = np.arange(3)[:, None]
+_TWO, _THREE = np.arange(2)[:, None], np.arange(3)[:, None]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def linear(values: Values, layout: Layout, size: Floats) -> Summary:
     scores = centred * layout.spread(ratio(1, deviation))
     squares = scores * scores
     ordered = layout.sorted(values)
-    median = layout.quantiles(ordered, [0.5])[0]
+    median = layout.at(ordered, (layout.counts - _TWO) // 2).sum(axis=0) / 2
     ends = np.concatenate([layout.at(ordered, layout.counts - 1 - _THREE), layout.at(ordered, _THREE)])
     variation = ratio(deviation, np.where(abs(mean) > RESOLUTION * size, mean, 0))
     autocorrelation = ratio(layout.lagged_sum(scores), layout.counts)
@@ -69,7 +69,7 @@ def circular(angles: Values, layout: Layout, ranked_from_mean: bool) -> Summary:
     deviation[deviation <= RESOLUTION] = 0
     circle, origin = _Circle(centred, layout), np.zeros_like(mean) if ranked_from_mean else -mean
     median, ordered = wrap(mean + circle.median()), circle.ordered
-    ends = _distance(np.concatenate([circle.nearest(origin + np.pi), circle.nearest(origin)]) - origin)
+    ends = _distance(circle.nearest(np.array([origin + np.pi, origin])) - origin).reshape(6, -1)
     power = layout.mean(sine * sine)
     autocorrelation = ratio(layout.lagged_sum(sine), power * layout.counts * (power > RESOLUTION**2))
     skewness, kurtosis = 2 * layout.mean(sine * (1 - distance)), 1 - 2 * power
@@ -89,7 +89,7 @@ class _Circle:
 
     def __init__(self, angles: Values, layout: Layout) -> None:
         self.layout, self.ordered = layout, layout.sorted(angles)
-        self._counts = np.maximum(layout.counts, 1)
+        self._counts = layout.at_least_one
         self._offsets = 2 * TURN * np.arange(len(layout.counts))
         self._keys = self.ordered + layout.spread(self._offsets, float)  # rising throughout, so one search serves all
 
@@ -108,19 +108,19 @@ class _Circle:
         Cut the circle opposite the guess and take the plain median. The cut only ever moves one way, so this ends.
         """
         counts = self._counts
-        middle, cut = np.array([(counts - 1) // 2, counts // 2]), np.zeros(len(counts), int)
+        middle, cut = (counts - _TWO) // 2, np.zeros(len(counts), int)
         while True:
-            below, above = self.at(middle + cut)
-            median = (below + above) / 2
+            median = self.at(middle + cut).sum(axis=0) / 2
             moved = np.minimum(np.maximum(self.rank_of(median - np.pi), -counts), counts)
             moved = np.where(cut * (moved - cut) < 0, cut, moved)  # rounding cannot turn it back
             if (moved == cut).all():
                 return np.asarray(median)
             cut = moved
 
-    def nearest(self, angle: Floats) -> Floats:
-        """The three nearest to an angle, nearest first. They are among the three on either side of it."""
-        places, width = np.arange(6)[:, None], np.minimum(self._counts, 6)
-        around = self.at(self.rank_of(angle) - width // 2 + places)
-        order = np.where(places < width, abs(wrap(around - angle)), np.inf).argsort(axis=0)
-        return np.take_along_axis(around, np.take_along_axis(order, np.minimum(_THREE, width - 1), 0), 0)
+    def nearest(self, angles: Floats) -> Floats:
+        """For each row of angles, the three nearest, nearest first. They are among the three on either side."""
+        angles, places, width = angles[:, None], np.arange(6)[:, None], np.minimum(self._counts, 6)
+        around = self.at(self.rank_of(angles) - width // 2 + places)
+        order = np.where(places < width, abs(wrap(around - angles)), np.inf).argsort(axis=1)
+        rows, tracks = np.arange(len(angles))[:, None, None], np.arange(len(width))
+        return np.asarray(around[rows, order[rows, np.minimum(_THREE, width - 1), tracks], tracks])
