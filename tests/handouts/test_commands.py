@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from drivelens.analysis import HARSH_BEHAVIOURS
+from drivelens.analysis import HARSH_BEHAVIOURS, ModeSuggestion
 from drivelens.cli.app import app
 from drivelens.errors import DriveLensError
 from drivelens.handouts.fleet_report import fleet_report
@@ -68,6 +69,23 @@ def test_the_months_report_has_its_events_drivers_and_coaching_but_no_private_wo
     assert not any(words in page for words in ("<b>A</b>", "Trouble at home", "0.70 g", "<script"))
     with pytest.raises(NotAllowed):
         fleet_report(open_store(), Viewer("a@example.com", False, 1), Selection())
+
+
+def test_the_default_month_has_trips_of_whoever_the_report_is_about(trips, tmp_path):
+    this_month = (datetime.now(UTC) - MONDAY).days
+    stored(open_store(), made_trip(day=this_month, hour=0, driver="B"))
+    assert "2025-08-01 to 2025-08-31" in run("report", "--out", tmp_path / "fleet.html")
+    assert "2025-06-01 to 2025-06-30" in run("report", "--driver", "<b>A</b>", "--out", tmp_path / "a.html")
+    with pytest.raises(DriveLensError, match="No trips count in July 2025"):
+        run("report", "--month", "2025-07", "--out", tmp_path / "july.html")
+
+
+@pytest.mark.parametrize("command", ["scores", "export trips"])
+def test_a_table_says_what_was_written_and_that_doubted_trips_are_left_out(trips, tmp_path, command):
+    stored(open_store(), replace(made_trip(day=61), not_driven=ModeSuggestion("bicycle", 1)))
+    said = run(*command.split(), "--out", tmp_path / "out.csv")
+    assert f"Wrote {len(pd.read_csv(tmp_path / 'out.csv'))} " in said
+    assert "Left out: 1 trip that may not have been driven." in said
 
 
 def test_a_few_metres_of_phone_log_do_not_clear_a_fleet_of_harsh_braking():

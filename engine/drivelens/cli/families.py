@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from drivelens.cli.reading import with_reading_options
-from drivelens.cli.terminal import progress_bar, write_table
+from drivelens.cli.terminal import printable, progress_bar, write_table
 from drivelens.errors import DriveLensError
 from drivelens.ingest import ReadOptions
 from drivelens.learning.workflows import workflow_of
+from drivelens.wording import counted
 
 Files = Annotated[list[Path], typer.Argument(help="Labelled files.")]
 Variant = Annotated[str | None, typer.Option(help="Which form of the method to use. Give any other word to list them.")]
@@ -45,7 +46,9 @@ def _commands_of(family: str, summary: str) -> typer.Typer:
         from drivelens.learning.model_files import load_checked
 
         workflow = workflow_of(family)
-        write_table(workflow.predict(load_checked(model, family, workflow.check), file, reading), out)
+        answers = workflow.predict(load_checked(model, family, workflow.check), file, reading)
+        write_table(answers, out)
+        typer.echo(printable(f"Wrote {counted(len(answers), 'row')} to {out}."))
 
     @commands.command()
     @with_reading_options

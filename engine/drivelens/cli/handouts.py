@@ -47,6 +47,9 @@ def export(
         make = exports.trips_table if table is Table.TRIPS else exports.events_table
         rows = exports.scores_table(fleet) if table is Table.SCORES else make(store, LOCAL_MANAGER, fleet)
     _save(out, write(rows), counted(len(rows), table.removesuffix("s")))
+    if table is not Table.REVIEWS:
+        for line in doubted_trips():
+            typer.echo(line, err=True)
 
 
 def report(
@@ -63,24 +66,20 @@ def report(
     from drivelens.handouts.fleet_report import fleet_report, month_of
     from drivelens.services import LOCAL_MANAGER, open_store
     from drivelens.services.scoring.scores import open_ended
-    from drivelens.services.staff.people import list_drivers, name_key
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise DriveLensError(f"{out.name} must end in .html. For a PDF, print that file from a browser.")
     if month and (first or last):
         raise DriveLensError("Give either --month, or --from and --to.")
-    store = open_store()
+    store, driver_id = open_store(), None if driver is None else _id_of(driver)
     if first or last:
         days = open_ended(store, LOCAL_MANAGER, days_between(first, last))
     else:
-        days = month_of(store, LOCAL_MANAGER, month.date() if month else None)
-    if driver is None:
+        days = month_of(store, LOCAL_MANAGER, month.date() if month else None, driver_id)
+    if driver_id is None:
         page = fleet_report(store, LOCAL_MANAGER, days)
     else:
-        drivers = list_drivers(store, LOCAL_MANAGER)
-        if (found := drivers["id"][drivers["name"].map(name_key) == name_key(driver)]).empty:
-            raise DriveLensError(f"There is no driver called {driver}. `drivelens scores` lists them all.")
-        page = printable(driver_report(store, LOCAL_MANAGER, int(found.iloc[0]), days))
+        page = printable(driver_report(store, LOCAL_MANAGER, driver_id, days))
     _save(out, page, f"the report for {days.first} to {days.last}")
 
 
@@ -90,6 +89,26 @@ def days_between(first: datetime | None, last: datetime | None) -> "Selection":
     days = Selection(first.date() if first else None, last.date() if last else None)
     check_days(days)
     return days
+
+
+def doubted_trips() -> list[str]:
+    """A line about the trips that count nowhere until a manager decides, if there are any."""
+    from drivelens.services import LOCAL_MANAGER, open_store
+    from drivelens.services.trips import Queue, TripSearch, count_trips
+
+    doubted = count_trips(open_store(), LOCAL_MANAGER, TripSearch(queue=Queue.MAYBE_NOT_DRIVEN))
+    advice = "To decide, run `drivelens serve` and open Manage."
+    return [f"Left out: {counted(doubted, 'trip')} that may not have been driven. {advice}"] if doubted else []
+
+
+def _id_of(driver: str) -> int:
+    from drivelens.services import LOCAL_MANAGER, open_store
+    from drivelens.services.staff.people import list_drivers, name_key
+
+    drivers = list_drivers(open_store(), LOCAL_MANAGER)
+    if (found := drivers["id"][drivers["name"].map(name_key) == name_key(driver)]).empty:
+        raise DriveLensError(f"There is no driver called {driver}. `drivelens scores` lists them all.")
+    return int(found.iloc[0])
 
 
 def _save(path: Path, content: bytes, what: str) -> None:

@@ -54,6 +54,7 @@ def remove(name: Annotated[str, typer.Argument(help="As `drivelens roads list` s
     if name.casefold() not in held:
         raise DriveLensError(f"There is no region called “{name}”: see `drivelens roads list`.")
     remove_region(open_store(), LOCAL_MANAGER, held[name.casefold()])
+    print(printable(f"“{name}” was removed."))
     _score_again()
 
 

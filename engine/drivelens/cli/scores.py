@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from drivelens.cli.handouts import First, Last, days_between
+from drivelens.cli.handouts import First, Last, days_between, doubted_trips
 from drivelens.cli.terminal import printable
 from drivelens.environment import collect_garbage_seldom
 from drivelens.wording import counted
@@ -52,6 +52,7 @@ def _write(fleet: "Fleet", path: Path) -> None:
     content = writer_for(path.name, "Scores")(scores_table(fleet))
     with replacing(path) as draft:
         draft.write_bytes(content)
+    typer.echo(printable(f"Wrote {counted(len(fleet.drivers), 'score')} to {path}."))
 
 
 def _as_json(fleet: "Fleet") -> dict[str, Any]:
@@ -108,7 +109,7 @@ def _left_out(fleet: "Fleet") -> list[str]:
     from drivelens.services.scoring.scores import EVERYTHING
     from drivelens.services.trips import Queue, TripSearch, count_trips
 
-    store, lines = open_store(), []
+    store, lines = open_store(), doubted_trips()
     if unassigned := count_trips(store, LOCAL_MANAGER, TripSearch(queue=Queue.UNASSIGNED)):
         lines.append(
             f"{counted(unassigned, 'trip')} with no driver. To assign drivers, run `drivelens serve` and open Manage."

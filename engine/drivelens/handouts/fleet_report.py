@@ -1,7 +1,8 @@
 """The fleet's report for a month, or any other days: one document to print for a boss or an insurer."""
 
-from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
@@ -49,12 +50,13 @@ class BehaviourPart:
     in_score: bool
 
 
-def months_driven(store: Store, viewer: Viewer) -> list[Period]:
-    """Newest first. The newest ends with its newest trip."""
-    driven, months = driven_days(store, viewer, fleet_zone(store, current_policy(store))), list[Period]()
-    while driven and driven.first <= driven.last:
-        months.append(replace(driven, first=driven.last.replace(day=1)))
-        driven = replace(driven, last=months[-1].first - timedelta(1))
+def months_driven(store: Store, viewer: Viewer, driver_id: int | None = None) -> list[Period]:
+    """Those that have trips, newest first. None goes on past the fleet's newest trip."""
+    zone, months = fleet_zone(store, current_policy(store)), list[Period]()
+    whole = driven_days(store, viewer, zone)
+    while whole and (driven := driven_days(store, viewer, zone, months[-1].since if months else None, driver_id)):
+        month_end = driven.last.replace(day=monthrange(driven.last.year, driven.last.month)[1])
+        months.append(Period(driven.last.replace(day=1), max(min(month_end, whole.last), driven.last), zone))
     return months
 
 
@@ -64,9 +66,9 @@ def latest_month(months: list[Period]) -> Period:
     return next((month for month in months if month.last < this_month), months[0])
 
 
-def month_of(store: Store, viewer: Viewer, day: date | None) -> Selection:
+def month_of(store: Store, viewer: Viewer, day: date | None, driver_id: int | None = None) -> Selection:
     """The days of that month's report. Without a day, those of `latest_month`."""
-    months = months_driven(store, viewer)
+    months = months_driven(store, viewer, driver_id)
     if day:
         months = [month for month in months if (month.first.year, month.first.month) == (day.year, day.month)]
     if not months:

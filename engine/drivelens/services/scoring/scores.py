@@ -76,9 +76,15 @@ class Fleet(Scored):
         return self.key[1]
 
 
-def driven_days(store: Store, viewer: Viewer, zone: tzinfo) -> Period | None:
+def driven_days(
+    store: Store, viewer: Viewer, zone: tzinfo, until: float | None = None, driver_id: int | None = None
+) -> Period | None:
     """From the oldest counted trip to the newest."""
     started = select(trips.c.started_at).where(scorable(viewer)).limit(1)
+    if until is not None:
+        started = started.where(trips.c.started_at < until)
+    if driver_id is not None:
+        started = started.where(trips.c.driver_id == driver_id)
     with store.reading() as connection:
         oldest = connection.scalar(started.order_by(trips.c.started_at))
         past = started.where(trips.c.started_at < time.time() + CLOCK_SLACK_S)
