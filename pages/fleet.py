@@ -96,7 +96,8 @@ def _offer_report(fleet: Fleet) -> None:
         return
     choices = {f"{month.first:%B %Y}": month for month in months} | {f"The days shown: {fleet.period}": fleet.period}
     with st.popover("Report", icon=":material/description:"), st.container(width=320):
-        days = choices[st.selectbox("Report on", choices, months.index(latest_month(months)), key="report-days")]
+        latest = months.index(latest_month(store, viewer, months))
+        days = choices[st.selectbox("Report on", choices, latest, key="report-days")]
         st.caption(
             "A safety report for your management or insurer. Open it in a browser to print it or save it as a PDF."
         )

@@ -11,7 +11,7 @@ from drivelens.scoring.periods import Period
 from drivelens.services.maps.road_rules import list_zones
 from drivelens.services.passings import Named, Passings, Place, Point, find_passings
 from drivelens.services.scoring.policies import fleet_zone
-from drivelens.services.scoring.scores import driven_days
+from drivelens.services.scoring.scores import latest_day
 from drivelens.services.trips import has_trips
 from pages.parts.context import current_policy, current_store, current_viewer
 from pages.parts.filters import EARLIEST, LATEST
@@ -46,9 +46,8 @@ def _kept(name: str) -> dict[str, Any]:
 
 
 def _ask_time(zone: tzinfo) -> tuple[float | None, float | None]:
-    driven = driven_days(current_store(), current_viewer(), zone)
     # Setting it puts it in the address. A default would be left out, and the link would search another day tomorrow.
-    st.session_state["day"] = st.session_state.get("day") or (driven.last if driven else datetime.now(zone).date())
+    st.session_state["day"] = st.session_state.get("day") or latest_day(current_store(), current_viewer(), zone)
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
         spans = ("One day", "Any day")
         any_day = st.segmented_control("When", spans, default=spans[0], required=True, **_kept("when")) == spans[1]

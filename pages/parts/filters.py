@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from drivelens.scoring.periods import DEFAULT_DAYS, WEEK_DAYS, Period
-from drivelens.services.scoring.scores import Selection, driven_days
+from drivelens.services.scoring.scores import Selection, driven_days, latest_day
 from pages.parts.context import current_store, current_viewer
 from pages.parts.layout import heading
 from pages.parts.links import wanted_id
@@ -59,7 +59,8 @@ def filters_in_address() -> dict[str, str]:
 def pick_days(period: Period) -> None:
     key = f"days-{period.first}-{period.last}"
     driven = driven_days(current_store(), current_viewer(), period.zone) or period
-    presets = {name: (driven.last - timedelta(days - 1), driven.last) for name, days in PRESET_DAYS.items()}
+    last = latest_day(current_store(), current_viewer(), period.zone)
+    presets = {name: (last - timedelta(days - 1), last) for name, days in PRESET_DAYS.items()}
 
     def remember() -> None:
         if len(days := st.session_state[key]) == 2:

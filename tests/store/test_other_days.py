@@ -1,14 +1,18 @@
 """Trips outside the chosen days must not look lost."""
 
 import threading
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
+from drivelens.handouts.fleet_report import month_of
+from drivelens.paths import BUNDLE
 from drivelens.services import manage, preloading
+from drivelens.services.importing.one_file import import_file
 from drivelens.services.scoring.other_days import latest_event_days, other_days
 from drivelens.services.scoring.reviews import dismiss_event
-from drivelens.services.scoring.scores import Selection, fleet_scores
+from drivelens.services.scoring.scores import Selection, fleet_scores, open_ended
 from drivelens.store import NotAllowed, measures
 from tests.scoring.made_trips import brakes, made_trip, stored
 from tests.store.stories import BOSS, events_of, signed_in, wait_for
@@ -69,3 +73,18 @@ def test_the_default_days_are_read_ahead_at_the_start_and_after_an_import(store,
         monkeypatch.setattr(measures, name, lambda *_, **__: pytest.fail("The measures were read again."))
     fleet = fleet_scores(store, BOSS)
     assert fleet.drivers["trips"].tolist() == [2]
+
+
+def test_a_log_with_no_date_or_a_sample_file_sets_the_opening_days_only_for_want_of_other_trips(store):
+    import_file(store, BOSS, BUNDLE / "sample_data" / "tracker_trip.gpx")
+    assert fleet_scores(store, BOSS).period.last == date(2026, 3, 2)
+    undated = made_trip(day=100, driver="B")
+    stored(store, replace(undated, trip=replace(undated.trip, date_assumed=True)))
+    assert fleet_scores(store, BOSS).period.last == date(2025, 9, 10)
+    stored(store, made_trip())
+
+    period = fleet_scores(store, BOSS).period
+
+    assert (period.last, month_of(store, BOSS, None).first) == (date(2025, 6, 2), date(2025, 6, 1))
+    assert other_days(store, BOSS, Selection(), period).trips == 2
+    assert open_ended(store, BOSS, Selection()).last == date(2026, 3, 2)

@@ -24,7 +24,7 @@ from drivelens.services.scoring.coaching import notes_between
 from drivelens.services.scoring.overview import RankingShare, Row, fleet_headlines, fleet_rankings, fleet_score
 from drivelens.services.scoring.policies import current_policy, fleet_zone
 from drivelens.services.scoring.review_queue import ready_to_list
-from drivelens.services.scoring.scores import Fleet, Selection, driven_days, driver_scores, fleet_scores
+from drivelens.services.scoring.scores import Fleet, Selection, driven_days, driver_scores, fleet_scores, latest_day
 from drivelens.services.staff.people import list_groups, list_vehicles
 from drivelens.store import Store, Viewer
 
@@ -60,9 +60,10 @@ def months_driven(store: Store, viewer: Viewer, driver_id: int | None = None) ->
     return months
 
 
-def latest_month(months: list[Period]) -> Period:
-    """The newest that is over, if any is."""
-    this_month = datetime.now(months[0].zone).date().replace(day=1)
+def latest_month(store: Store, viewer: Viewer, months: list[Period]) -> Period:
+    """The newest that is over, if any is, up to the `latest_day`."""
+    this_month, last = datetime.now(months[0].zone).date().replace(day=1), latest_day(store, viewer, months[0].zone)
+    months = [month for month in months if month.first <= last] or months
     return next((month for month in months if month.last < this_month), months[0])
 
 
@@ -73,7 +74,7 @@ def month_of(store: Store, viewer: Viewer, day: date | None, driver_id: int | No
         months = [month for month in months if (month.first.year, month.first.month) == (day.year, day.month)]
     if not months:
         raise DriveLensError(f"No trips count in {day:%B %Y}." if day else "There are no trips to report on yet.")
-    month = latest_month(months)
+    month = latest_month(store, viewer, months)
     return Selection(month.first, month.last)
 
 

@@ -94,8 +94,21 @@ def driven_days(
     return Period(datetime.fromtimestamp(oldest, zone).date(), datetime.fromtimestamp(newest, zone).date(), zone)
 
 
+def latest_day(store: Store, viewer: Viewer, zone: tzinfo) -> date:
+    """Where screens open: the day of the newest counted trip, or today if there is none.
+
+    A log with no date is put on the day of its import, and a simulated date means nothing, so those come last.
+    """
+    started, real = select(trips.c.started_at).where(scorable(viewer)).limit(1), ~trips.c.simulated
+    past = started.where(trips.c.started_at < time.time() + CLOCK_SLACK_S).order_by(trips.c.started_at.desc())
+    choices = past.where(real, ~trips.c.date_assumed), past.where(real), past, started.order_by(trips.c.started_at)
+    with store.reading() as connection:
+        newest = next((at for at in map(connection.scalar, choices) if at is not None), time.time())
+    return datetime.fromtimestamp(newest, zone).date()
+
+
 def chosen_days(store: Store, viewer: Viewer, selection: Selection) -> Period:
-    """By default, the four weeks up to the newest trip."""
+    """By default, the four weeks up to the `latest_day`."""
     return _days(store, viewer, selection, current_policy(store))[0]
 
 
@@ -110,7 +123,7 @@ def open_ended(store: Store, viewer: Viewer, selection: Selection) -> Selection:
 def fleet_scores(
     store: Store, viewer: Viewer, selection: Selection = EVERYTHING, policy: Policy | None = None
 ) -> Fleet:
-    """By default, the four weeks up to the newest trip. Another `policy` gives a preview."""
+    """By default, the four weeks up to the `latest_day`. Another `policy` gives a preview."""
     policy = policy or current_policy(store)
     period, comparison = _window(store, viewer, selection, policy)
     reach = (
@@ -165,7 +178,7 @@ def _days(store: Store, viewer: Viewer, selection: Selection, policy: Policy) ->
     zone = fleet_zone(store, policy)
     today = datetime.now(zone).date()
     driven = driven_days(store, viewer, zone) or Period(today, today, zone)
-    last = selection.last or max(driven.last, selection.first or driven.last)
+    last = selection.last or (max(driven.last, selection.first) if selection.first else latest_day(store, viewer, zone))
     period = Period(selection.first or last, last, zone)
     return period if selection.first else period.final(DEFAULT_DAYS), driven.first
 
