@@ -92,6 +92,22 @@ def test_a_phone_that_lies_still_over_a_weekend_is_parked_and_only_later_silent(
     assert states == ["parked", "silent"]
 
 
+@pytest.mark.parametrize(
+    ("fixes", "state"),
+    [
+        ([(0, 0), (60, 500)], "silent"),
+        ([(0, 0), (60, 500), (120, 510)], "parked"),
+        ([(0, 0), (900, 5000)], "silent"),
+        ([(0, 0), (900, 10)], "parked"),
+    ],
+)
+def test_a_tracker_that_sends_no_speed_is_parked_only_once_it_was_seen_standing(fixes, state):
+    token, start = add_device(store := open_store(), LOCAL_MANAGER, "Taxi").token, round(time.time()) - 1500
+    queries = [f"id={token}&timestamp={start + s}&lat={50 + metres / 111_000}&lon=8" for s, metres in fixes]
+    senders.deliver(store, [senders.Sent("osmand", query, "") for query in queries], time.time())
+    assert live_fleet(store, LOCAL_MANAGER, time.time())["state"].item() == state
+
+
 def test_without_a_destination_model_a_chosen_vehicle_says_how_to_get_one():
     report_a_drive(open_store(), "Van")
     screen = Screen("live", device="1")

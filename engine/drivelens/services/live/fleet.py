@@ -19,7 +19,7 @@ from drivelens.store.viewer import visible
 
 MOVING, SILENT, PARKED, PAUSED, PRIVATE = STATES = ("moving", "silent", "parked", "paused", "private")
 
-SILENT_MOVING_S = 180.0  # without a fix, for a vehicle that was last seen moving
+SILENT_MOVING_S = 180.0  # without a fix, for a vehicle that was not last seen standing
 POSITION = ["fix_at", "latitude", "longitude", "speed", "heading", "started_at", "moved_at"]
 
 
@@ -52,7 +52,8 @@ def live_fleet(store: Store, viewer: Viewer, now: float) -> pd.DataFrame:
     paused = table.pop("pauses").map(is_paused).to_numpy(bool)
     private = table.pop("hidden").to_numpy(bool) | _off_duty(store, table, now)
     fix_age_s, rolling = now - table["fix_at"], table["speed"] > ROLLING_SPEED
-    lost = rolling & (fix_age_s > SILENT_MOVING_S)
+    just_moved = table["speed"].isna() & (table["moved_at"] >= table["fix_at"])  # nothing shows that it stopped there
+    lost = (rolling | just_moved) & (fix_age_s > SILENT_MOVING_S)
     silent = lost | table["latitude"].isna() | ~(now < table.pop("silent_at"))
     moving = rolling | (table["started_at"].notna() & (now - table["moved_at"] < STOP_S))
     table["state"] = np.select([paused, private, silent, moving], [PAUSED, PRIVATE, SILENT, MOVING], PARKED)
