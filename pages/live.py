@@ -17,7 +17,7 @@ from pages.parts.live.live_map import show_live_map
 
 REFRESH_S = 1.5
 MAX_LISTED = 50
-SILENT_MEANS = "These lost contact before they were seen to stop, have sent nothing for 3 days, or have not yet sent a position."
+SILENT_MEANS = "These lost contact before stopping, have sent nothing for 3 days, or have not yet sent a position."
 
 
 def show() -> None:

@@ -45,9 +45,15 @@ def show() -> None:
     )
     job = latest_job(current_store(), current_viewer(), JOB)
     kept = models.kept_models(current_viewer(), TRACK_MODELS)
-    st.session_state.setdefault("track-source", YOURS if job or kept else SAMPLE)
-    options = [SAMPLE, YOURS]
-    source = st.segmented_control("Tracks", options, required=True, key="track-source", label_visibility="collapsed")
+    source = st.segmented_control(
+        "Tracks",
+        [SAMPLE, YOURS],
+        default=st.session_state.setdefault("first-tracks", YOURS if job or kept else SAMPLE),
+        required=True,
+        key="tracks",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
     if source == SAMPLE:
         study = _sample_study()
         _show_tabs(study.model, study, "sample")

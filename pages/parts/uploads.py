@@ -1,10 +1,10 @@
 """Uploading tables, and answering what they leave open."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 from zoneinfo import available_timezones
 
 import pandas as pd
@@ -15,81 +15,83 @@ from drivelens.errors import DriveLensError
 from drivelens.ingest import NO_OPTIONS, ReadOptions
 from drivelens.ingest.answers import Answers, is_lasting, topic_of, with_answers
 from drivelens.ingest.questions import AmbiguousFileError, Question
-from drivelens.jobs.runner import save_upload
+from drivelens.services.held_files import Held, Holder
 from drivelens.services.importing.uploads import remember_answers, remembered_answers
-from pages.parts.actions import fresh
+from pages.parts.actions import action_button, fresh
 from pages.parts.context import current_store, current_viewer
-from pages.parts.errors import show_error
-from pages.parts.text import plain
+from pages.parts.errors import explained, show_error
+from pages.parts.text import counted, listed, plain
 
 MAX_RADIO_CHOICES = 4
+MAX_NAMED = 3
 
 Check = Callable[[Path, ReadOptions], object]
 
 
 @dataclass(frozen=True)
 class Uploads:
-    """The files last until the choice changes or the visitor leaves, so give a job its own copies."""
+    """The files last for a day, or until the choice changes, so give a job its own copies."""
 
     paths: list[Path]
     reading: ReadOptions
 
 
-@dataclass
-class _Chosen:
-    ids: list[str]
-    folder: TemporaryDirectory[str] = field(default_factory=TemporaryDirectory)
-    paths: list[Path] = field(default_factory=list)
-    answers: dict[str, str] = field(default_factory=dict)
-    outcome: Uploads | DriveLensError | None = None
-
-
-def choose_files(label: str, key: str, help: str | None = None) -> list[UploadedFile]:
-    return st.file_uploader(label, accept_multiple_files=True, key=key, help=help)
+def choose_files(label: str, key: str, help: str | None = None, **options: Any) -> list[UploadedFile]:
+    files: list[UploadedFile] = st.file_uploader(label, accept_multiple_files=True, key=key, help=help, **options)
+    return files
 
 
 def upload_tables(label: str, key: str, check: Check, help: str | None = None) -> Uploads | None:
     """None until every file passes `check`, which reads it as the work that follows will."""
-    files, state = choose_files(label, key, help), f"{key}-chosen"
-    if not files:
+    holder, state = Holder(current_store(), current_viewer(), key), f"{key}-checked"
+    if (held := _choose(holder, label, key, help)) is None:
         st.session_state.pop(state, None)
         return None
-    chosen: _Chosen | None = st.session_state.get(state)
-    if chosen is None or chosen.ids != [file.file_id for file in files]:
-        chosen = st.session_state[state] = _saved(files)
-    if chosen.outcome is None:
+    checked, outcome = st.session_state.get(state, (None, None))
+    if checked != held:
         with st.spinner("Reading the files"):
-            chosen.outcome = _checked(chosen, check)
-    if isinstance(chosen.outcome, Uploads):
-        return chosen.outcome
-    if not isinstance(chosen.outcome, AmbiguousFileError):
-        show_error(chosen.outcome)
-        if chosen.answers and st.button("Answer again", key=f"{key}-again"):
-            chosen.answers, chosen.outcome = {}, None
+            outcome = _checked(held, check)
+        st.session_state[state] = held, outcome
+    if isinstance(outcome, Uploads):
+        return outcome
+    if not isinstance(outcome, AmbiguousFileError):
+        show_error(outcome)
+        if held.answers and st.button("Answer again", key=f"{key}-again"):
+            holder.save(Held(paths=held.paths))
             st.rerun()
-    elif answers := ask(chosen.outcome.question, key):
-        chosen.answers, chosen.outcome = {**chosen.answers, **answers}, None
+    elif answers := ask(outcome.question, key):
+        holder.save(Held(paths=held.paths, answers={**held.answers, **answers}))
         st.rerun()
     return None
 
 
-def _saved(files: list[UploadedFile]) -> _Chosen:
-    chosen = _Chosen([file.file_id for file in files])
-    for number, file in enumerate(files):
-        chosen.paths.append(save_upload(Path(chosen.folder.name, str(number)), file.name, file.getbuffer()))
-    return chosen
+def _choose(holder: Holder, label: str, key: str, help: str | None) -> Held | None:
+    """An uploader is empty again after a reload or a change of tab, so only a change made in it counts."""
+    changed, scope = f"{key}-changed", f"{key}-held"
+    files = choose_files(label, fresh(key, scope), help, on_change=lambda: st.session_state.update({changed: True}))
+    if st.session_state.get(changed):
+        with explained():
+            holder.hold((file.name, file.getbuffer()) for file in files)
+        del st.session_state[changed]
+    held = holder.held()
+    if held and (names := [path.name for path in held.paths]) != [file.name for file in files]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            named = plain(listed(names)) if len(names) <= MAX_NAMED else counted(len(names), "file")
+            st.caption(f"Using {named}, uploaded earlier and kept for a day.", width="content")
+            action_button("Clear", lambda *_: holder.clear(), key=f"{key}-clear", scope=scope, type="tertiary")
+    return held
 
 
-def _checked(chosen: _Chosen, check: Check) -> Uploads | DriveLensError:
+def _checked(held: Held, check: Check) -> Uploads | DriveLensError:
     store, viewer = current_store(), current_viewer()
     reading, remembered = NO_OPTIONS, remembered_answers(store, viewer)
-    for path in chosen.paths:
+    for path in held.paths:
         try:
-            _, reading, used = with_answers(partial(_check_one, check, path), reading, chosen.answers, remembered)
+            _, reading, used = with_answers(partial(_check_one, check, path), reading, held.answers, remembered)
         except DriveLensError as error:
             return error.with_traceback(None)  # which would keep the whole table in memory
         remember_answers(store, viewer, used)
-    return Uploads(chosen.paths, reading)
+    return Uploads(held.paths, reading)
 
 
 def _check_one(check: Check, path: Path, reading: ReadOptions, _: object) -> object:

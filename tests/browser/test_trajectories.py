@@ -55,3 +55,6 @@ def test_labelled_tracks_give_a_confusion_matrix_and_then_classify_new_ones(serv
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV", exact=True).click()
     assert list(pd.read_csv(download.value.path())["label"]) == ["ferry", "ferry", MARKUP, MARKUP]
+
+    page.reload()
+    expect(page.get_by_text("4 tracks:")).to_be_visible()

@@ -29,7 +29,7 @@ from drivelens.store.database import Store
 from drivelens.store.viewer import NotAllowed, Viewer
 
 KEPT_S = 24 * 3600  # long enough to come back for a result the next morning
-TRAYS = "tray-"  # starts the name of a folder that holds a person's uploads from one import job to the next
+TRAYS = "tray-"  # starts the name of a folder that holds a person's uploads from one job or visit to the next
 MAX_RUNNING = 4  # for one viewer: each job may take a core and gigabytes
 MAX_NAME_BYTES = 200  # file systems take 255
 

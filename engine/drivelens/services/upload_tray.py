@@ -51,9 +51,13 @@ class Upload(BaseModel):
     read_as: Order | None = None  # the order that stored it
 
 
+def tray_folder(store: Store, whose: object) -> Path:
+    return store.home / "jobs" / f"{TRAYS}{hashlib.sha256(repr(whose).encode()).hexdigest()[:24]}"
+
+
 class Tray:
     def __init__(self, store: Store, viewer: Viewer) -> None:
-        self.folder = store.home / "jobs" / f"{TRAYS}{hashlib.sha256(repr(viewer).encode()).hexdigest()[:24]}"
+        self.folder = tray_folder(store, viewer)
 
     def uploads(self) -> list[Upload]:
         """In the order in which they came."""

@@ -33,7 +33,9 @@ def choose_trip(model: DestinationModel) -> Chosen | None:
     """None while an upload is awaited."""
     store, viewer, stored = current_store(), current_viewer(), stored_sources()
     sources = [*[EXAMPLES] * bool(model.examples), *stored[:: -1 if model.card.source == "simulated" else 1], FILES]
-    source = st.pills("Trips from", sources, default=sources[0], required=True, wrap=True)
+    source = st.pills(
+        "Trips from", sources, default=sources[0], required=True, wrap=True, key="trips", bind="query-params"
+    )
     simulated = source == SAMPLE_FLEET
     if source in stored:
         trips = _stored_trips(store.version(), viewer, simulated, OPENING_AMONG)
@@ -82,7 +84,7 @@ def _names(trips: Tracks) -> list[str]:
 
 
 def _uploaded_trips() -> Tracks | None:
-    hint = "Upload any trip log with GPS. It is not stored, and the model does not learn from it."
+    hint = "Upload any trip log with GPS. It is kept for a day, apart from the fleet, and no model learns from it."
     files = upload_tables("Trips", "destination-tried", lambda path, reading: read_whole_trips([path], reading), hint)
     if files is None:
         return None

@@ -38,7 +38,9 @@ def show_training(model: DestinationModel | None) -> None:
 def _make() -> None:
     store, viewer = current_store(), current_viewer()
     sources = [*stored_sources(), FILES, MODEL_FILE]
-    source = st.pills("Start from", sources, default=sources[0], required=True, wrap=True)
+    source = st.pills(
+        "Start from", sources, default=sources[0], required=True, wrap=True, key="start", bind="query-params"
+    )
     if source == MODEL_FILE:
         load_model_file(training.load_model_file, "destination-file")
         return

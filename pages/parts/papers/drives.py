@@ -27,10 +27,11 @@ MINUTES = 4
 def choose_drive(family: Family) -> LabelledTrip | None:
     """None while an upload is awaited."""
     names = {seed: f"Simulated drive {number}" for number, seed in enumerate(SEEDS, 1)} | {0: "A log of your own"}
-    seed = st.selectbox("Drive", names, format_func=names.__getitem__, key=f"papers-{family}-drive", width=260)
+    key = f"papers-{family}-drive"
+    seed = st.selectbox("Drive", names, format_func=names.__getitem__, key=key, bind="query-params", width=260)
     if seed:
         return _simulated(family, seed)
-    hint = "Upload any trip log. If it has a `label` column, its labels are shown too. Nothing is stored."
+    hint = "Upload any trip log. If it has a `label` column, its labels are shown too. It is kept for a day."
     if (files := upload_tables("Trip logs", f"papers-{family}-files", read_dense_trips, hint)) is None:
         return None
     trips = _uploaded(tuple(files.paths), repr(files.reading), files.reading)

@@ -1,31 +1,20 @@
 """Classifying new tracks with a model."""
 
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from drivelens.ingest import ReadOptions
 from drivelens.learning.model_files import ModelFile
 from drivelens.trajectory.answers import classify, in_words
 from drivelens.trajectory.study import beats_chance
 from drivelens.trajectory.tracks import Tracks, read_tracks
-from pages.parts.actions import action_button, fresh
 from pages.parts.downloads import download_table
 from pages.parts.text import counted, listed, plain
 from pages.parts.trajectories.track_map import show_tracks
-from pages.parts.uploads import Uploads, upload_tables
-
-CLASSIFIED = "classified-tracks"
-
-
-@dataclass
-class _Classified:
-    """The visitor's latest new tracks. An uploader forgets its files when its tab is left, and this does not."""
-
-    files: Uploads
-    tracks: Tracks
-    answers: dict[str, pd.DataFrame] = field(default_factory=dict)  # by the key of the model that gave them
+from pages.parts.uploads import upload_tables
 
 
 def show_answers(model: ModelFile, key: str) -> None:
@@ -33,20 +22,17 @@ def show_answers(model: ModelFile, key: str) -> None:
         f"This model tells {plain(listed(model.settings['classes']))} apart. Upload a trip log such as a GPX file, "
         "or a table with the columns `trajectory_id`, `time`, `latitude` and `longitude`."
     )
-    uploader = fresh("new-tracks", CLASSIFIED)
-    files = upload_tables("New tracks", uploader, lambda path, reading: read_tracks([path], reading))
-    kept: _Classified | None = st.session_state.get(CLASSIFIED)
-    if files and (kept is None or kept.files != files):
-        kept = st.session_state[CLASSIFIED] = _Classified(files, read_tracks(files.paths, files.reading))
-    if kept is None:
-        return
-    if key not in kept.answers:
-        with st.spinner("Classifying"):
-            kept.answers[key] = classify(model, kept.tracks)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"From {plain(listed([path.name for path in kept.files.paths]))}", width="content")
-        action_button("Clear", lambda *_: st.session_state.pop(CLASSIFIED), scope=CLASSIFIED, type="tertiary")
-    _show(model, kept.tracks, kept.answers[key], key)
+    if files := upload_tables("New tracks", "new-tracks", lambda path, reading: read_tracks([path], reading)):
+        _show(model, *_classified(model, key, tuple(files.paths), repr(files.reading), files.reading), key)
+
+
+# Each upload lies in a folder of its own, so no other visitor can ask for its tracks. `key` stands for the model.
+@st.cache_resource(max_entries=3, ttl=3600, show_spinner="Classifying")
+def _classified(
+    _model: ModelFile, key: str, paths: tuple[Path, ...], answers: str, _reading: ReadOptions
+) -> tuple[Tracks, pd.DataFrame]:
+    tracks = read_tracks(paths, _reading)
+    return tracks, classify(_model, tracks)
 
 
 def _show(model: ModelFile, tracks: Tracks, answers: pd.DataFrame, key: str) -> None:
