@@ -112,6 +112,10 @@ def test_a_sample_file_is_called_simulated_and_sends_nobody_to_fetch_its_roads(t
     assert "badge[Simulated]" in sample.text
     assert "speed limits are not checked" in sample.text
     assert "Get the roads" not in sample.links
+    fleet = Screen("fleet")
+    assert "badge[Simulated]" in fleet.text
+    assert "Get the roads" not in fleet.links
+    assert "The sample fleet" not in Screen("destinations").app.pills[0].options
     assert "Get the roads" in Screen("trips", trip=str(imported(drive_in_oslo(tmp_path)))).links
 
 

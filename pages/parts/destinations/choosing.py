@@ -12,6 +12,7 @@ from drivelens.destination.reading import read_whole_trips
 from drivelens.destination.tracks import Tracks
 from drivelens.ingest import ReadOptions
 from drivelens.services import Viewer
+from drivelens.services.demo_fleet import has_sample_fleet
 from drivelens.services.learning.tracks import count_tracks, drivers_of_tracks, load_tracks
 from drivelens.units import KM
 from pages.parts.context import current_store, current_viewer
@@ -61,7 +62,8 @@ def choose_trip(model: DestinationModel) -> Chosen | None:
 
 def stored_sources() -> list[str]:
     store, viewer = current_store(), current_viewer()
-    return [name for name in (STORED_TRIPS, SAMPLE_FLEET) if count_tracks(store, viewer, name == SAMPLE_FLEET)]
+    sources = [STORED_TRIPS, *[SAMPLE_FLEET] * has_sample_fleet(store)]  # a sample file is simulated too
+    return [name for name in sources if count_tracks(store, viewer, name == SAMPLE_FLEET)]
 
 
 def choose_driver(names: list[str], key: str, index: int = 0) -> str:

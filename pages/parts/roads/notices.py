@@ -28,7 +28,10 @@ def show_limits_of(driving: ReviewedDriving, overall: Estimates) -> None:
     has_roads = (
         bool(atlas_of_store(current_store()).region_files) and distance[known > 0].sum() >= MOSTLY * distance.sum()
     )
-    show_checked_share(overall.totals.checked_share[0, SPEEDING], has_roads)
+    if not known.any() and driving.trips["simulated"].to_numpy()[driving.chosen].all():
+        st.caption(":material/signpost: This was simulated in an invented town, so speed limits are not checked.")
+    else:
+        show_checked_share(overall.totals.checked_share[0, SPEEDING], has_roads)
 
 
 def show_checked_share(share: float, has_roads: bool, trip_id: int | None = None) -> None:

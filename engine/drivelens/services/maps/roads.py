@@ -43,7 +43,7 @@ POINTS_ASKED_ABOUT = 30  # of each
 ROUTES_SHOWN, POINTS_SHOWN = 40, 300
 SAME_PLACE = 0.002  # degrees: about 200 m
 
-WITHOUT_ROADS = passages.c.west.is_not(None) & (passages.c.matched_m < trips.c.distance_m / 2)
+WITHOUT_ROADS = passages.c.west.is_not(None) & (passages.c.matched_m < trips.c.distance_m / 2) & ~trips.c.simulated
 
 
 @dataclass(frozen=True)
