@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from drivelens.attention.faces.eyes import see_pupil
+from drivelens.attention.faces.focus import see_detail
 from drivelens.attention.faces.geometry import HandPlace
 from drivelens.attention.faces.hands import place_of
 from drivelens.attention.faces.seat import Box, Seat
@@ -16,6 +17,7 @@ from drivelens.attention.training.simulated import film
 from drivelens.attention.watching.lids import PUPIL_GONE
 from drivelens.attention.watching.measures import State
 from drivelens.attention.watching.monitor import watch_recording
+from drivelens.attention.watching.session import SAMPLE_HZ
 from drivelens.attention.watching.video import analyze_video
 from drivelens.simulate.faces import Act, Driver
 from tests.attention.pictures import driver_alone, scene
@@ -214,6 +216,54 @@ def test_sun_on_the_lens_does_not_fade_a_pupil_or_hide_sunglasses(face_models):
 
     assert read(driver_alone(), 140).pupil > 0.8 * read(driver_alone(), 0).pupil
     assert read(driver_alone(sunglasses=True), 140).eyes_covered
+
+
+SHARP, BLURRED = {"detail": 0.25}, {"detail": 0.1, "pupil": 0.05}
+
+
+@pytest.mark.parametrize("before", [[], [(Act(6), SHARP)]], ids=["from the start", "suddenly"])
+@pytest.mark.parametrize("lids", [1, 0.5, 0.1])
+def test_a_blur_is_neither_a_closure_nor_attention_however_it_draws_the_lids(before, lids):
+    report = report_of(watch(*before, (Act(90, eyes=lids), BLURRED), fps=10))
+    assert report.session.alerts == notable(report.session) == []
+    assert {verdict.stated_level for verdict in report.verdicts[8:]} == {None}
+    assert "not clearly visible" in report.cautions[0]
+
+
+def test_lids_that_were_seen_open_in_a_steady_blur_still_show_a_closure():
+    session = watch((Act(6), SHARP), (Act(6), BLURRED), (Act(4, eyes=0), BLURRED), (Act(4), BLURRED))
+    assert notable(session) == [("eyes_closed", 12, 16)]
+
+
+def test_a_blur_does_not_end_a_closure_that_the_lids_show():
+    session = watch((Act(6), SHARP), (Act(2, eyes=0), SHARP | {"pupil": 0.02}), (Act(6, eyes=0), BLURRED), AHEAD)
+    assert notable(session) == [("eyes_closed", 6, 14)]
+
+
+def test_a_soft_picture_that_shows_a_pupil_also_shows_it_gone():
+    soft = Act(6), {"detail": 0.1}
+    assert notable(watch(soft, (Act(8), BLURRED), soft)) == [("eyes_closed", 6, 14)]
+
+
+def test_unjudged_eyes_do_not_pass_for_open_whenever_the_pupil_fades_further():
+    session = watch(AHEAD, (Act(1), {"pupil": 0.12}), *[(Act(0.8), {"pupil": 0.05}), (Act(1), {"pupil": 0.15})] * 3)
+    assert State.ON_ROAD not in session.samples["state"][7 * SAMPLE_HZ :].tolist()
+
+
+@pytest.mark.parametrize("size", [(21, 21), (31, 1)], ids=["out of focus", "smeared"])
+def test_a_picture_that_turns_blurred_wakes_nobody(face_models, size):
+    sight, pictures = open_sight(), [driver_alone()] * 20 + [cv2.blur(driver_alone(), size)] * 30
+    session = watch_recording([(i / 5, sight.look(i / 5, picture)) for i, picture in enumerate(pictures)], "video")
+    assert session.alerts == notable(session) == []
+    assert session.seconds_in(State.EYES_NOT_VISIBLE) > 4
+
+
+def test_neither_dim_light_nor_shut_eyes_pass_for_blur(face_models):
+    points, shut = open_sight().look(0, driver_alone()).points, driver_alone()
+    for eye in points[36:42, :2], points[42:48, :2]:
+        cv2.ellipse(shut, eye.mean(axis=0).astype(int), (17, 8), 0, 0, 360, (150, 170, 205), -1)
+    for picture in shut, driver_alone() // 5:
+        assert see_detail(picture, points) > 0.85 * see_detail(driver_alone(), points)
 
 
 def test_frames_too_slow_to_judge_say_so_and_raise_no_alert():

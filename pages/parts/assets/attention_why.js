@@ -2,7 +2,7 @@
 const LEVELS = ["low", "medium", "high"];
 const HEADLINES = { low: "Low attention", medium: "Medium attention", high: "High attention" };
 const MEANINGS = { low: "Looks drowsy or distracted", medium: "Looks a little tired or distracted", high: "Looks awake and focused" };
-const EYES_UNSEEN = "DriveLens may miss closed eyes. Sunglasses, glare, hair or poor light can hide them.";
+const EYES_UNSEEN = "DriveLens may miss closed eyes. Sunglasses, glare, hair, blur or poor light can hide them.";
 const MOST_REASONS = 5;
 const FULL_STRENGTH = 0.45; // a rule that adds this much to a score fills its bar
 

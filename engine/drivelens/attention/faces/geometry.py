@@ -65,6 +65,7 @@ class Reading(NamedTuple):
     points: Floats  # 68 x 3, in pixels
     eyes_covered: bool = False
     pupil: float = math.nan  # how much darker it is than its surroundings; NaN where there is no picture
+    detail: float = math.nan  # how sharp the face is; NaN where there is no picture
     glare: bool = False
     hand: HandPlace = HandPlace.ELSEWHERE
     clear: bool = True  # otherwise so much of the face is hidden that the lids and lips are guesses

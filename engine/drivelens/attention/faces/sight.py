@@ -4,6 +4,7 @@ from pathlib import Path
 
 from drivelens.attention.faces.eyes import see_pupil, wears_sunglasses, without_haze
 from drivelens.attention.faces.face import Face, Hands, Picture, Tracker
+from drivelens.attention.faces.focus import see_detail
 from drivelens.attention.faces.geometry import HandPlace, Reading, nearer_eye_share, read_faces
 from drivelens.attention.faces.models import fetch_models
 from drivelens.attention.faces.seat import Seat
@@ -42,6 +43,7 @@ class Sight:
             eye=max(reading.eye - self._tracker.shut_eye, 0),
             eyes_covered=wears_sunglasses(picture, face.points, nearer_side=-1 if reading.yaw > 0 else 1),
             pupil=share * first + (1 - share) * second,
+            detail=see_detail(picture, face.points),
             glare=share * first_glare + (1 - share) * second_glare > 0.4,
             clear=face.clear,
         )

@@ -96,7 +96,7 @@ class Report:
         if at_a_stretch or hidden_s >= max(WORTH_SAYING_S, session.observed_s / 10):
             said.append(
                 f"The eyes were not clearly visible for {hidden_s:.0f} of the {session.observed_s:.0f} seconds with a "
-                "face in view, so they may have been closed. Sunglasses, glare, hair or poor light can hide them."
+                "face in view, so they may have been closed. Sunglasses, glare, hair, blur or poor light can hide them."
             )
         return said
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from statistics import fmean
 
 import numpy as np
 
@@ -38,8 +39,8 @@ class Baseline:
         self.yaw = self.pitch = self.gaze = 0.0
         self.open_eye, self.mouth_width = NARROWEST_OPEN_EYE, WIDEST_RESTING_MOUTH
         self.parameters = np.zeros(len(PARAMETERS))
-        self.nose_y = self.pupil = math.nan
-        self._pupils: deque[float] = deque(maxlen=round(PUPIL_MEMORY_S / PUPIL_EVERY_S))
+        self.nose_y = self.pupil = self.detail = math.nan  # the detail of the pictures that showed that pupil
+        self._pupils: deque[tuple[float, float]] = deque(maxlen=round(PUPIL_MEMORY_S / PUPIL_EVERY_S))
         self._pupil_s = -math.inf
 
     @property
@@ -76,8 +77,9 @@ class Baseline:
     def _learn_pupil(self, time_s: float, reading: Reading) -> None:
         ahead = not self.is_settled or abs(reading.yaw - self.yaw) < STRAY_DEG
         if time_s - self._pupil_s >= 0.9 * PUPIL_EVERY_S and ahead and reading.clear and not math.isnan(reading.pupil):
-            self._pupils.append(reading.pupil)
-            self._pupil_s, self.pupil = time_s, sorted(self._pupils)[len(self._pupils) * PUPIL_PERCENTILE // 100]
+            self._pupils.append((reading.pupil, reading.detail))
+            plainest = sorted(self._pupils)[len(self._pupils) * PUPIL_PERCENTILE // 100 :]
+            self._pupil_s, self.pupil, self.detail = time_s, plainest[0][0], fmean(detail for _, detail in plainest)
 
     def _is_due(self, time_s: float, reading: Reading) -> bool:
         waited = time_s - self._sampled_s >= 0.9 * SAMPLE_EVERY_S  # frame times jitter

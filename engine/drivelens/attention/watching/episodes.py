@@ -62,7 +62,9 @@ class EpisodeFinder:
         if self._yawned and measures.look_down < 0:  # a yawn tips the head back
             measures = measures._replace(look_down=0.0)
         squinting = is_smiling(reading, self._baseline) or measures.mouth_opening > GAPING
-        eyes = self._lids.update(time_s, measures.eye_openness, reading, self._baseline.pupil, squinting)
+        eyes = self._lids.update(time_s, measures.eye_openness, reading, self._baseline, squinting)
+        if self._lids.smeared:
+            measures = measures._replace(eye_openness=math.nan)
         if eyes == Eyes.LOWERED:
             measures = measures._replace(eye_openness=math.nan, look_down=max(measures.look_down, LOWERED_DEG))
         if blink := self._blink_finder.update(time_s, step_s, measures.eye_openness):

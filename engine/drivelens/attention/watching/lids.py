@@ -1,7 +1,8 @@
 """Whether the eyes are open, closed or lowered, from two witnesses: the gap between the lids, and the pupil.
 
 Behind spectacles a tracker draws open lids on shut eyes, but the pupil is gone. In a look down it draws shut lids,
-but the pupil is still there.
+but the pupil is still there. Blur misleads both, so neither counts in a picture that is much less sharp than those in
+which it showed open eyes.
 """
 
 import math
@@ -10,6 +11,7 @@ from enum import Enum, auto
 from statistics import fmean, median
 
 from drivelens.attention.faces.geometry import Reading
+from drivelens.attention.watching.baseline import Baseline
 from drivelens.attention.watching.measures import CLOSED_BELOW
 
 REOPENED_ABOVE = 0.5
@@ -27,6 +29,10 @@ PUPIL_FADED_S = 3.0  # open eyes lost a known pupil for at most 1.6 s in the cab
 NARROWED_BELOW = 0.9  # lids as wide as ever over a faded pupil mean that the light has changed
 LASHES = 0.15  # the most that a shut eye shows
 LOWERED_SHARE = 0.43  # of the driver's own pupil, still showing under lowered lids
+
+BLURRED_BELOW = 0.7  # of the face's detail; a pupil fades by about as much
+USUAL_DETAIL = 0.22  # stands in for the driver's own, until a pupil has been seen
+OPEN_LIDS_MEMORY_S = 1.0
 
 
 class Eyes(Enum):
@@ -57,32 +63,53 @@ class _FadingPupil:
         return self._since_s
 
 
+class _OpenLids:
+    """A smear can draw an open eye as a line. Lids are believed in a blur only if they were seen open in it."""
+
+    def __init__(self) -> None:
+        self._detail = self._time_s = math.nan
+
+    def vouch_for(self, time_s: float, gap: float, detail: float, own_detail: float) -> bool:
+        step_s, self._time_s = time_s - self._time_s, time_s
+        if math.isnan(self._detail):
+            self._detail = own_detail
+        elif gap >= LIDS_AGREE_BELOW:
+            self._detail += (detail - self._detail) * min(step_s / OPEN_LIDS_MEMORY_S, 1)
+        return gap >= LIDS_AGREE_BELOW or not detail < BLURRED_BELOW * self._detail
+
+
 class Lids:
     def __init__(self) -> None:
         self.since_s = math.inf  # when the eyes closed or were lowered, or when a squint stopped explaining it
         self._shut_s = math.inf
         self.openness = math.nan  # by both witnesses
-        self._pupils: deque[tuple[float, float, bool]] = deque()  # the time, the contrast and the glare
+        self.smeared = False  # the gap between the lids cannot be believed
+        self._recent: deque[tuple[float, Reading]] = deque()
         self._while_shut: list[tuple[float, float]] = []  # the gap and the contrast
         self._unsure_since_s = math.inf
         self._asleep = False
-        self._fading = _FadingPupil()
+        self._fading, self._open_lids = _FadingPupil(), _OpenLids()
 
-    def update(self, time_s: float, gap: float, reading: Reading, own_pupil: float, squinting: bool) -> Eyes:
+    def update(self, time_s: float, gap: float, reading: Reading, own: Baseline, squinting: bool) -> Eyes:
         """`gap` is a share of the driver's open eye, and NaN when the eyes are out of sight."""
-        pupil, glare = self._steady(time_s, reading)
-        known = own_pupil >= SURE_PUPIL
-        there = _ramp(pupil / (min(own_pupil, PLAIN_PUPIL) if known else SURE_PUPIL), PUPIL_GONE, PUPIL_THERE)
-        believed = not glare and (known or gap < LIDS_AGREE_BELOW)  # a pupil never seen counts only under narrow lids
+        pupil, detail, glare = self._steady(time_s, reading)
+        known = own.pupil >= SURE_PUPIL
+        own_detail = own.detail if known else USUAL_DETAIL
+        blurred = detail < BLURRED_BELOW * own_detail
+        vouched = self._open_lids.vouch_for(time_s, gap, detail, own_detail)
+        self.smeared = blurred and not (vouched or self._asleep)
+        gap, hidden = math.nan if self.smeared else gap, glare or blurred
+        there = _ramp(pupil / (min(own.pupil, PLAIN_PUPIL) if known else SURE_PUPIL), PUPIL_GONE, PUPIL_THERE)
+        believed = not hidden and (known or gap < LIDS_AGREE_BELOW)  # a pupil never seen counts only under narrow lids
         self.openness = min(gap, 1) * there if believed and there < 1 else gap
-        faded = known and pupil < FAINTEST_PUPIL and not (glare or squinting or self._asleep or math.isnan(gap))
+        faded = known and pupil < FAINTEST_PUPIL and not (hidden or squinting or self._asleep or math.isnan(gap))
         if (faded_s := self._fading.update(time_s, gap, faded)) < math.inf:
             self.openness, self.since_s = 0.0, faded_s
             return Eyes.CLOSED
         if self.openness < (CLOSED_BELOW if self._shut_s == math.inf else REOPENED_ABOVE):
             self._shut_s = min(self._shut_s, time_s)
             self.since_s = time_s if squinting else min(self.since_s, time_s)
-            return self._shut(time_s - self._shut_s, gap, 0 if glare else reading.pupil, own_pupil, squinting)
+            return self._shut(time_s - self._shut_s, gap, 0 if glare else reading.pupil, own.pupil, squinting)
         self.since_s, self._shut_s, self._while_shut, self._asleep = math.inf, math.inf, [], False
         faint = pupil < (SURE_PUPIL if time_s - self._unsure_since_s > BLINK_S else FAINTEST_PUPIL)
         unconfirmed = faint or (believed and there < HALF_GONE)
@@ -98,18 +125,19 @@ class Lids:
             return Eyes.OPEN
         lids_tell_below = LIDS_AGREE_BELOW if own_pupil >= SURE_PUPIL else REOPENED_ABOVE
         if gap > lids_tell_below and lasted_s < PUPIL_ALONE_S:
-            return Eyes.OPEN if lasted_s < BLINK_S else Eyes.UNKNOWN
+            unsure_s = max(lasted_s, self._shut_s + lasted_s - self._unsure_since_s)
+            return Eyes.OPEN if unsure_s < BLINK_S else Eyes.UNKNOWN
         if lasted_s >= SLOW_BLINK_S and pupil > max(LASHES, LOWERED_SHARE * own_pupil):
             return Eyes.LOWERED
         self._asleep = lasted_s >= SLOW_BLINK_S
         return Eyes.CLOSED
 
-    def _steady(self, time_s: float, reading: Reading) -> tuple[float, bool]:
-        self._pupils.append((time_s, reading.pupil, reading.glare))
-        while self._pupils[0][0] < time_s - STEADY_S:
-            self._pupils.popleft()
-        _, contrasts, glares = zip(*self._pupils, strict=True)
-        return median(contrasts), 2 * sum(glares) >= len(glares)
+    def _steady(self, time_s: float, reading: Reading) -> tuple[float, float, bool]:
+        self._recent.append((time_s, reading))
+        while self._recent[0][0] < time_s - STEADY_S:
+            self._recent.popleft()
+        pupils, details, glares = zip(*((one.pupil, one.detail, one.glare) for _, one in self._recent), strict=True)
+        return median(pupils), median(details), 2 * sum(glares) >= len(glares)
 
 
 def _ramp(value: float, zero_at: float, one_at: float) -> float:
