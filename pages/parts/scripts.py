@@ -4,7 +4,8 @@ import json
 
 import streamlit as st
 
-from drivelens.serving.streamlit_internals import scripts_of_maps_and_charts
+from drivelens.serving.streamlit_internals import scripts_of
+from pages.parts.streets import streets_are_on
 
 
 def run_script(source: str) -> None:
@@ -12,5 +13,6 @@ def run_script(source: str) -> None:
 
 
 def load_maps_and_charts_ahead() -> None:
-    """For a screen that leads to a trip. They are 8 MB of scripts, which the next click need then not wait for."""
-    run_script(f"{json.dumps(scripts_of_maps_and_charts())}.forEach((address) => import(address));")
+    """For a screen that leads to a trip. They are megabytes of scripts, which the next click need then not wait for."""
+    scripts = scripts_of("PlotlyChart") + (scripts_of("DeckGlJsonChart") if streets_are_on() else [])
+    run_script(f"{json.dumps(scripts)}.forEach((address) => import(address));")

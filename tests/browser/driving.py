@@ -44,7 +44,7 @@ def find_chromium() -> str | None:
 
 
 def launch(playwright: Playwright, *args: str) -> Browser:
-    """The system's Chromium, with WebGL in software so that maps draw without a graphics card."""
+    """The system's Chromium, with WebGL in software so that the online map draws without a graphics card."""
     return playwright.chromium.launch(executable_path=find_chromium(), args=["--enable-unsafe-swiftshader", *args])
 
 

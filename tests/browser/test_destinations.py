@@ -47,7 +47,7 @@ def test_a_manager_trains_on_the_sample_fleet_and_follows_a_trip(server, visit):
     expect(page.locator(".st-key-destination-losses .scatterlayer .trace")).to_have_count(2)
 
     open_tab(page, "Follow a trip")
-    expect(page.get_by_test_id("stDeckGlJsonChart")).to_be_visible()
+    expect(page.get_by_test_id("map")).to_be_visible()
     slide(page, "Home")
     at_the_origin = page.get_by_test_id("stProgress").first.inner_text()
     slide(page, "End")

@@ -55,7 +55,7 @@ def test_from_the_fleet_to_a_driver_to_an_event_whose_dismissal_changes_the_scor
     before = int(page.get_by_test_id("score").inner_text())
     click(page, page.get_by_role("link", name=re.compile(r"Harsh braking.*0\.5\d g Mod|Harsh braking.*0\.5\d g Sev")))
     expect(metric(page, "Counts from")).to_have_text("0.38 g")
-    expect(page.get_by_test_id("stDeckGlJsonChart")).to_be_visible()
+    expect(page.get_by_test_id("map")).to_be_visible()
 
     click(page, button(page, "Dismiss"))
     expect(page.get_by_test_id("stAlert")).to_contain_text("Give a reason")

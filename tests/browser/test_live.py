@@ -35,7 +35,7 @@ def test_a_manager_connects_a_phone_and_watches_it_move_brake_hard_and_finish_it
     expect(line).to_contain_text("km/h")
     wait_for(lambda: list_devices(open_store(), LOCAL_MANAGER)["speed_unit"].notna().all())
     expect(page.locator(".st-key-live-events a.line")).to_have_count(0)
-    the_map = page.get_by_test_id("stDeckGlJsonChart").element_handle()
+    the_map = page.get_by_test_id("map").element_handle()
 
     senders.send_to(server, drive.between(cruising_s, cruising_s + 25), token)
     expect(page.locator(".st-key-live-events a.line")).to_contain_text("braking", ignore_case=True)

@@ -46,14 +46,16 @@ def test_a_zone_is_drawn_with_no_roads_held(server, visit):
     page = visit(f"{server.url}/roads?section=Zones")
     canvas = page.get_by_label("Map. Click each corner of the zone.")
     middle = {"x": canvas.bounding_box()["width"] / 2, "y": canvas.bounding_box()["height"] / 2}
-    for right, down in (-50, -50), (200, -50), (200, 50), (-50, 50):
+    for right, down in (-50, -50), (200, -50), (200, 50), (-50, 50), (-300, 0):
         canvas.click(position={"x": middle["x"] + right, "y": middle["y"] + down})
         settle(page)
+    page.get_by_role("button", name="Undo corner").click()
+    settle(page)
     page.get_by_label("Name of the new zone").fill("Depot")
     page.get_by_role("spinbutton", name="Limit, km/h").first.fill("20")
     page.get_by_role("button", name="Save zone").click()
     (held,) = wait_for(lambda: road_rules.list_zones(open_store(), LOCAL_MANAGER))
     west, south, east, north = held.zone.box
     assert (held.zone.name, round(held.zone.limit * 3.6)) == ("Depot", 20)
-    assert west < 10 < east < 10.005  # the trip begins at 51° N, 10° E
+    assert 9.998 < west < 10 < east < 10.005  # the trip begins at 51° N, 10° E
     assert south < 51 < north

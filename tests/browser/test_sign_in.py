@@ -139,7 +139,7 @@ def test_a_driver_disputes_an_event_and_asks_for_privacy_and_a_manager_answers(t
     manager.get_by_role("button", name="Agree").click()
     expect(manager.get_by_text("This trip is private")).to_be_visible()
     settle(manager)
-    expect(manager.get_by_test_id("stDeckGlJsonChart")).to_have_count(0)
+    expect(manager.get_by_test_id("map")).to_have_count(0)
     expect(manager.get_by_role("button", name="Make visible again")).to_have_count(0)
     go(driver, address)
     expect(metric(driver, "Top speed")).to_contain_text("km/h")

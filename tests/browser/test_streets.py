@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -11,7 +12,7 @@ from playwright.sync_api import expect
 
 from drivelens.serving.guard import STREETS_ORIGIN
 from tests.browser.drives import store_trip, with_a_harsh_brake
-from tests.browser.driving import PATIENCE_MS
+from tests.browser.driving import PATIENCE_MS, settle
 
 LAND = (255, 0, 255)
 STYLE = {
@@ -74,6 +75,12 @@ def test_streets_are_drawn_with_their_credit_only_after_a_click_which_is_remembe
     assert land_is_drawn(page)
     expect(credit).to_have_attribute("href", "https://www.openstreetmap.org/copyright")
     credit.click(trial=True)  # nothing lies over it
+
+    page.get_by_role("link", name="Harsh braking").click()  # which brings its marker to the middle
+    expect(page).to_have_url(re.compile("event="))
+    settle(page)
+    page.get_by_test_id("stDeckGlJsonChart").hover()
+    expect(page.locator(".deck-tooltip")).to_contain_text("Harsh braking")
 
     page.goto(address)  # a new visit, which knows nothing of the last
     assert land_is_drawn(page)

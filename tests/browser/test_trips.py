@@ -37,7 +37,7 @@ def event(page):
 
 
 def hover_over_the_middle_of_the_map(page):
-    area = page.get_by_test_id("stDeckGlJsonChart").bounding_box()
+    area = page.get_by_test_id("map").bounding_box()
     page.mouse.move(area["x"] + area["width"] / 2, area["y"] + area["height"] / 2, steps=3)
 
 
@@ -54,7 +54,7 @@ def test_an_uploaded_trip_shows_its_score_map_and_events_also_after_a_restart(se
         listed(page).click()
         expect(metric(page, "Harsh events")).to_have_text("1")
         expect(event(page)).to_contain_text(re.compile(r"0\.5\d g"))
-        expect(page.get_by_test_id("stDeckGlJsonChart").locator("canvas").first).to_be_visible()
+        expect(page.get_by_test_id("map").locator("canvas").first).to_be_visible()
         expect(timeline(page)).to_contain_text("Speed")
         return int(metric(page, "Score").inner_text())
 
@@ -78,7 +78,7 @@ def test_choosing_an_event_focuses_the_map_and_the_charts_and_the_replay_finds_i
     settle(page)
     assert timeline(page).evaluate(SECONDS_ON_THE_TIMELINE) < 40
     hover_over_the_middle_of_the_map(page)
-    expect(page.locator(".deck-tooltip")).to_contain_text("Harsh braking")
+    expect(page.get_by_test_id("map").get_by_role("tooltip")).to_contain_text("Harsh braking")
 
     page.get_by_role("button", name="Whole trip").click()
     settle(page)
@@ -155,5 +155,5 @@ def test_the_sample_files_are_drawn_on_the_streets_of_their_town(server, visit):
         (trip,) = import_file(open_store(), LOCAL_MANAGER, BUNDLE / "sample_data" / name).new_trips
         assert load_trip(open_store(), LOCAL_MANAGER, trip).simulated
     page = visit(f"{server.url}/trips?trip={trip}")
-    expect(page.get_by_test_id("stDeckGlJsonChart")).to_be_visible()
+    expect(page.get_by_test_id("map")).to_be_visible()
     expect(page.get_by_text("Show streets")).to_have_count(0)

@@ -35,9 +35,7 @@ def forget_uploads() -> None:
 
 
 @cache
-def scripts_of_maps_and_charts() -> list[str]:
+def scripts_of(element: str) -> list[str]:
     """Their addresses, relative to a screen. The browser fetches each when it first meets such an element."""
     folder = Path(file_util.get_static_dir(), "static", "js")
-    return [
-        f"./static/js/{path.name}" for name in ("DeckGlJson", "Plotly") for path in folder.glob(f"{name}Chart.*.js")
-    ]
+    return [f"./static/js/{path.name}" for path in folder.glob(f"{element}.*.js")]

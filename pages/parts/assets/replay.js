@@ -2,51 +2,24 @@ const PACES = [1, 2, 5, 10, 30, 60, 120, 300];
 const USUAL_LENGTH_S = 40; // the replay opens at the slowest pace that ends within this time
 const RIPPLE_S = 1.2;
 const EVENTS_LISTED = 3;
-
-/** Web Mercator, in the pixels of deck.gl's world at that zoom. */
-function project([longitude, latitude], zoom) {
-  const world = 512 * 2 ** zoom;
-  const north = Math.log(Math.tan(Math.PI / 4 + (latitude * Math.PI) / 360));
-  return [(world * longitude) / 360, (-world * north) / (2 * Math.PI)];
-}
-
-function fromCentre([longitude, latitude], view) {
-  const east = ((longitude - view.longitude + 540) % 360) - 180;
-  const [x, y] = project([east, latitude], view.zoom);
-  return [x, y - project([0, view.latitude], view.zoom)[1]];
-}
+const WHITE = [255, 255, 255];
 
 function minutes(seconds) {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
 
-function disc(pen, [x, y], radius, colour) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  Object.assign(pen, { fillStyle: colour, strokeStyle: "#fff", lineWidth: 2 });
-  pen.fill();
-  pen.stroke();
+const disc = (position, radius, colour) => ({ kind: "dot", position, radius, colour, rim: WHITE });
+
+/** A ripple spreads from an event that has just happened. */
+function eventShapes({ position, colour, at }, now, pace) {
+  const age = (now - at) / pace / RIPPLE_S;
+  const ripple = { kind: "dot", position, radius: 8 + 26 * age, colour: colour.with(3, 128 * (1 - age)) };
+  return position ? [...(age < 1 ? [ripple] : []), disc(position, 7, colour)] : [];
 }
 
-function clearedPen(canvas) {
-  const scale = devicePixelRatio;
-  canvas.width = canvas.clientWidth * scale;
-  canvas.height = canvas.clientHeight * scale;
-  const pen = canvas.getContext("2d");
-  pen.setTransform(scale, 0, 0, scale, canvas.width / 2, canvas.height / 2);
-  return pen;
-}
-
-function drawEvents(pen, events, now, pace) {
-  for (const event of events.filter((each) => each.point)) {
-    const age = (now - event.at) / pace / RIPPLE_S;
-    if (age < 1) {
-      pen.globalAlpha = 0.5 * (1 - age);
-      disc(pen, event.point, 8 + 26 * age, event.colour);
-      pen.globalAlpha = 1;
-    }
-    disc(pen, event.point, 7, event.colour);
-  }
+function between([longitude, latitude], to, share) {
+  const east = ((to[0] - longitude + 540) % 360) - 180;
+  return [longitude + share * east, latitude + share * (to[1] - latitude)];
 }
 
 function listEvents(list, events) {
@@ -55,20 +28,20 @@ function listEvents(list, events) {
   const items = events.slice(-EVENTS_LISTED).map((event) => {
     const item = document.createElement("li");
     item.textContent = event.text;
-    item.style.borderColor = event.colour;
+    item.style.borderColor = css(event.colour);
     return item;
   });
   list.replaceChildren(...items);
 }
 
 export default function ({ parentElement, data }) {
+  parentElement.endReplay?.(); // Streamlit calls this again for new data or a new theme, and ends only the last call
   const [button, slider, pace, stage, canvas, speed, doing, list] = "button input select .stage canvas strong span ol"
     .split(" ")
     .map((selector) => parentElement.querySelector(selector));
-  const path = data.path.map((position) => fromCentre(position, data.view));
-  const events = data.events
-    .map((event) => ({ ...event, point: event.position && fromCentre(event.position, data.view) }))
-    .sort((one, other) => one.at - other.at);
+  const { path, colour } = data;
+  const view = new View(canvas, data.view);
+  const events = data.events.toSorted((one, other) => one.at - other.at);
   const length = data.time.at(-1);
   let now = 0;
   let frame = null;
@@ -77,16 +50,17 @@ export default function ({ parentElement, data }) {
     const last = data.time.findLastIndex((time) => time <= now);
     const next = Math.min(last + 1, path.length - 1);
     const share = (now - data.time[last]) / (data.time[next] - data.time[last] || 1);
-    const here = path[last].map((value, axis) => value + share * (path[next][axis] - value));
+    const here = between(path[last], path[next], share);
     const detected = events.filter((event) => event.at <= now);
 
-    const pen = clearedPen(canvas);
-    Object.assign(pen, { strokeStyle: data.colour, lineWidth: 5, lineCap: "round", lineJoin: "round" });
-    for (const point of [...path.slice(0, last + 1), here]) pen.lineTo(...point);
-    pen.stroke();
-    drawEvents(pen, detected, now, pace.value);
-    disc(pen, here, 10, data.colour);
-    disc(pen, here, 3, "#fff");
+    const shapes = [
+      { kind: "line", path: [...path.slice(0, last + 1), here], colour, width: 5 },
+      ...detected.flatMap((event) => eventShapes(event, now, pace.value)),
+      disc(here, 10, colour),
+      disc(here, 3.5, WHITE),
+    ];
+    view.measure();
+    drawShapes(shapes.map(placed), view);
 
     const maneuver = data.maneuvers.find(([start, end]) => start <= now && now <= end);
     speed.textContent = data.speed[last] < 0 ? "" : `${Math.round(data.speed[last])} ${data.speedUnit}`;
@@ -126,8 +100,8 @@ export default function ({ parentElement, data }) {
   stage.style.height = `${data.height}px`;
   const resizes = new ResizeObserver(draw);
   resizes.observe(stage);
-  return () => {
+  return (parentElement.endReplay = () => {
     pause();
     resizes.disconnect();
-  };
+  });
 }

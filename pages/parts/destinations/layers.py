@@ -8,17 +8,20 @@ from drivelens.arrays import Floats, Ints
 from drivelens.destination.guesses import SURE, Guesses
 from drivelens.destination.places import ELSEWHERE, Places
 from drivelens.destination.space import to_degrees
+from drivelens.geodesy import wrap
 from drivelens.services.maps.roads import atlas_of_store
 from drivelens.units import KM
 from pages.parts.context import current_store
 from pages.parts.formats import current_formats
-from pages.parts.maps import Layer, layer, marker_layer, positions, text_layer
+from pages.parts.map_shapes import Layer, disc, line
+from pages.parts.maps import marker_layer, positions, text_layer
 from pages.parts.theme import CATEGORICAL, PRIMARY, channels
 
 LIKELY = CATEGORICAL[1]
 BEST_GUESS = CATEGORICAL[4]
 TRUE_END = CATEGORICAL[5]
 SMALLEST_PX, LARGEST_PX = 4.5, 22
+ARC_POINTS, ARC_BULGE = 25, 0.15  # as a share of its length
 
 
 def place_name(places: Places, place: int) -> str:
@@ -58,18 +61,9 @@ def guess_layers(guess: Guesses, places: Places) -> list[Layer]:
         return []
     listed = guess.place[0] != ELSEWHERE
     probability = guess.probability[0, listed]
-    circle = layer(
-        "ScatterplotLayer",
-        [{"position": positions(*to_degrees(guess.point))[0]}],
-        getPosition="@@=position",
-        getRadius=round(float(guess.radius_km[0]) * KM),
-        getFillColor=channels(LIKELY, 0.1),
-        stroked=True,
-        getLineColor=channels(LIKELY, 0.6),
-        lineWidthUnits="pixels",
-    )
+    (centre,), radius_m = positions(*to_degrees(guess.point)), round(float(guess.radius_km[0]) * KM)
     return [
-        circle,
+        [disc(centre, channels(LIKELY, 0.1), channels(LIKELY, 0.6), radiusM=radius_m)],
         bubbles(places, guess.place[0, listed], probability, LIKELY, [chance(share) for share in probability]),
         numbers(places, guess.place[0, listed]),
         dots(guess.point, BEST_GUESS, ["Best guess"], 4),
@@ -77,26 +71,21 @@ def guess_layers(guess: Guesses, places: Places) -> list[Layer]:
 
 
 def flow_arcs(places: Places, flows: Ints) -> Layer:
-    """Arcs that lie on their side, so that they curve when seen from above and the two directions stay apart."""
-    centres = positions(*to_degrees(places.centres))
-    rows = [
-        {
-            "start": centres[origin],
-            "end": centres[end],
-            "width": round(0.5 + 3.5 * trips / int(flows[0, 2]), 1),
-            "tooltip": f"{place_name(places, origin)} to {place_name(places, end)}: {trips:,}",
-        }
+    return [
+        line(
+            positions(*_arc(*to_degrees(places.centres[[origin, end]]))),
+            channels(PRIMARY, 0.7),
+            round(0.5 + 3.5 * trips / int(flows[0, 2]), 1),
+            endColour=channels(LIKELY, 0.9),
+            tooltip=f"{place_name(places, origin)} to {place_name(places, end)}: {trips:,}",
+        )
         for origin, end, trips in flows.tolist()
     ]
-    return layer(
-        "ArcLayer",
-        rows,
-        getSourcePosition="@@=start",
-        getTargetPosition="@@=end",
-        getWidth="@@=width",
-        getSourceColor=channels(PRIMARY, 0.7),
-        getTargetColor=channels(LIKELY, 0.9),
-        getHeight=0.15,
-        getTilt=80,
-        wrapLongitude=True,
-    )
+
+
+def _arc(latitudes: Floats, longitudes: Floats) -> tuple[Floats, Floats]:
+    """From the first place to the second. It bends to the right, so that the two directions stay apart."""
+    along, squeeze = np.linspace(0, 1, ARC_POINTS), np.cos(np.radians(latitudes[0]))
+    way = wrap(np.diff(longitudes), 180) * squeeze + 1j * np.diff(latitudes)
+    arc = way * (along - 4j * ARC_BULGE * along * (1 - along))
+    return latitudes[0] + arc.imag, longitudes[0] + arc.real / squeeze

@@ -11,7 +11,8 @@ from drivelens.services.live.destinations import Destination
 from drivelens.services.live.fleet import MOVING, PARKED, SILENT
 from pages.parts.formats import current_formats
 from pages.parts.live.words import STATE_COLOURS, STATE_NAMES, event_words, last_report, speed_or_state
-from pages.parts.maps import Layer, marker_layer, route_layer, show_map
+from pages.parts.map_shapes import Layer
+from pages.parts.maps import marker_layer, route_layer, show_map
 from pages.parts.theme import COLOURS, PRIMARY, dot
 
 LIKELY = "#7c6fe0"  # apart from the colours of vehicles and events

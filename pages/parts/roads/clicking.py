@@ -6,11 +6,15 @@ import streamlit as st
 
 from drivelens.services.maps.roads import places_to_start, recent_routes
 from pages.parts.context import current_store, current_viewer
-from pages.parts.streets import ROADS_CREDIT, ZONE_COLOUR, tile_address, zone_rings
-from pages.parts.theme import ASSETS, FAIR, PRIMARY
+from pages.parts.map_canvas import WHOLE_MAP, component, scene
+from pages.parts.map_shapes import line
+from pages.parts.streets import ROADS_CREDIT
+from pages.parts.theme import FAIR, PRIMARY, channels
 
-_SOURCES = {part: (ASSETS / f"zone_editor.{part}").read_text("utf-8") for part in ("html", "css", "js")}
-_editor = st.components.v2.component("zone_editor", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"])
+HEIGHT_PX = 460
+FIRST_ZOOM = 15
+
+_editor = component("zone_editor", *WHOLE_MAP, "zone_editor.css", "zone_editor.js")
 
 
 def click_on_map(key: str, instruction: str, radius_m: float | None = None) -> list[list[float]]:
@@ -23,11 +27,12 @@ def click_on_map(key: str, instruction: str, radius_m: float | None = None) -> l
     if centre is None:
         st.info(f"{hint}.", icon=":material/pin_drop:")
         return []
-    tiles = tile_address()
-    data = {"centre": centre, "tiles": tiles, "routes": routes, "zones": zone_rings(), "radius": radius_m}
-    colours = {"routeColour": PRIMARY, "zoneColour": ZONE_COLOUR, "newColour": FAIR}
-    drawn = _editor(key=key, data=data | colours, on_corners_change=lambda: None)
-    st.caption(f"{instruction}. Drag to move the map. Green lines are recent trips. " + ROADS_CREDIT * bool(tiles))
+    view = {"longitude": centre[0], "latitude": centre[1], "zoom": FIRST_ZOOM}
+    data = scene([[line(route, channels(PRIMARY, 0.4), 1.5) for route in routes]], view, HEIGHT_PX)
+    data |= {"radiusM": radius_m, "look": {"colour": channels(FAIR, 0.15), "rim": channels(FAIR)}}
+    drawn = _editor(key=key, data=data, height=HEIGHT_PX, on_corners_change=lambda: None)
+    credit = ROADS_CREDIT if data["tiles"] else ""
+    st.caption(f"{instruction}. Drag to move the map. Green lines are recent trips. {credit}")
     return list(drawn.corners or [])
 
 

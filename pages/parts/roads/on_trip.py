@@ -16,7 +16,8 @@ from drivelens.services.maps.road_names import trip_ends
 from drivelens.services.maps.roads import atlas_of_store
 from drivelens.services.trips import StoredTrip
 from pages.parts.context import current_store, current_viewer
-from pages.parts.maps import Layer, route_layer
+from pages.parts.map_shapes import Layer
+from pages.parts.maps import route_layer
 from pages.parts.roads.notices import MOSTLY, show_checked_share
 from pages.parts.text import plain
 from pages.parts.theme import COLOURS

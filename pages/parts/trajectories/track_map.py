@@ -7,7 +7,8 @@ import numpy as np
 import streamlit as st
 
 from drivelens.recording import Fixes
-from pages.parts.maps import layer, positions, show_map
+from pages.parts.map_shapes import line
+from pages.parts.maps import positions, show_map
 from pages.parts.text import label, plain
 from pages.parts.theme import CATEGORICAL, NEUTRAL, channels
 from pages.parts.trips.trip_map import legend
@@ -31,16 +32,15 @@ def show_tracks(
     colours = class_colours(classes)
     shown = np.random.default_rng(0).permutation(len(tracks))[:MAX_TRACKS]
     thinned = [_thinned(tracks[row]) for row in shown]
-    rows = [
-        {
-            "path": positions(track.latitude, track.longitude),
-            "colour": channels(colours.get(labels[row], NEUTRAL), 0.75),
-            "tooltip": f"{ids[row]}: {labels[row]}",
-        }
+    paths = [
+        line(
+            positions(track.latitude, track.longitude),
+            channels(colours.get(labels[row], NEUTRAL), 0.75),
+            width=2,
+            tooltip=f"{ids[row]}: {labels[row]}",
+        )
         for row, track in zip(shown, thinned, strict=True)
     ]
-    shape = {"widthUnits": "pixels", "getWidth": 2, "jointRounded": True, "wrapLongitude": True, "autoHighlight": True}
-    paths = layer("PathLayer", rows, getPath="@@=path", getColor="@@=colour", **shape)
     fit = np.hstack([[track.latitude, track.longitude] for track in thinned])
     st.caption(legend({plain(label(name)): colour for name, colour in colours.items()}))
     show_map([paths], (fit[0], fit[1]), key, height=380, simulated=simulated)

@@ -9,16 +9,16 @@ import streamlit as st
 from drivelens.analysis import Motion
 from drivelens.spans import Span
 from pages.parts.formats import Formats
+from pages.parts.map_canvas import DRAWING, component
 from pages.parts.maps import MAX_ROUTE_POINTS, positions, route_layer, show_map, view_of
-from pages.parts.theme import ASSETS, NEUTRAL, PRIMARY
+from pages.parts.theme import NEUTRAL, PRIMARY, channels
 from pages.parts.trips.event_words import event_colour, event_facts, event_name
 from pages.parts.trips.maneuver_list import maneuver_name
 
 # An event is judged on the mean of the second around each moment, so it is known half a second after it starts.
 DETECTED_AFTER_S = 0.5
 
-_SOURCES = {part: (ASSETS / f"replay.{part}").read_text("utf-8") for part in ("html", "css", "js")}
-_player = st.components.v2.component("replay", html=_SOURCES["html"], css=_SOURCES["css"], js=_SOURCES["js"])
+_player = component("replay", *DRAWING, "replay.html", "replay.css", "replay.js")
 
 
 def show_replay(
@@ -41,7 +41,7 @@ def show_replay(
     data = {
         "view": view_of(*fit, height),
         "height": height,
-        "colour": PRIMARY,
+        "colour": channels(PRIMARY),
         "time": (time - time[0]).round(2).tolist(),
         "clock": clock and float(clock(time[0])),
         "path": positions(*fit),
@@ -51,7 +51,7 @@ def show_replay(
             {
                 "at": min(start_s + DETECTED_AFTER_S, time[-1]) - time[0],
                 "position": place if np.isfinite(place).all() else None,
-                "colour": event_colour(event),
+                "colour": channels(event_colour(event)),
                 "text": f"{event_name(event)}: {event_facts(event, formats)}",
             }
             for event, start_s, place in zip(happening.itertuples(), happening["start_s"], places, strict=True)

@@ -9,7 +9,8 @@ from drivelens.analysis import MANEUVERS, Motion
 from drivelens.arrays import Floats, Ints, runs
 from drivelens.spans import Span, classes_at
 from pages.parts.formats import Formats
-from pages.parts.maps import Layer, marker_layer, route_layer, text_layer
+from pages.parts.map_shapes import Layer
+from pages.parts.maps import marker_layer, route_layer, text_layer
 from pages.parts.theme import COLOURS, NEUTRAL, SEQUENTIAL, dot
 from pages.parts.trips.event_words import event_colour, event_facts, event_name
 from pages.parts.trips.maneuver_list import maneuver_name
