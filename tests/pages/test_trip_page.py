@@ -26,16 +26,21 @@ def charts(screen):
     return [json.loads(chart.proto.spec) for chart in screen.app.get("plotly_chart")]
 
 
+def the_map(screen):
+    (found,) = (each.proto for each in screen.app.get("bidi_component") if each.proto.component_name == "map")
+    return found
+
+
 def test_jumping_to_a_maneuver_moves_the_same_map_and_narrows_the_timeline():
     screen = page_of(with_a_harsh_brake())
-    (before,) = (each.proto for each in screen.app.get("deck_gl_json_chart"))
+    before = the_map(screen)
     screen.app.segmented_control[0].set_value("Maneuvers").run()
     screen.app.selectbox[0].set_value(1).run()
     first, last = charts(screen)[0]["layout"]["xaxis"]["range"]
     assert last - first < 90_000
-    (after,) = (each.proto for each in screen.app.get("deck_gl_json_chart"))
+    after = the_map(screen)
     assert after.id == before.id
-    assert json.loads(after.json)["initialViewState"] != json.loads(before.json)["initialViewState"]
+    assert json.loads(after.json)["view"] != json.loads(before.json)["view"]
 
 
 def test_the_forces_are_drawn_only_when_asked_for():
