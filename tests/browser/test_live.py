@@ -34,11 +34,12 @@ def test_a_manager_connects_a_phone_and_watches_it_move_brake_hard_and_finish_it
     line = page.locator(".st-key-live-vehicles a.line")
     expect(line).to_contain_text("km/h")
     wait_for(lambda: list_devices(open_store(), LOCAL_MANAGER)["speed_unit"].notna().all())
-    expect(page.locator(".st-key-live-events a.line")).to_have_count(0)
+    events = page.locator(".st-key-live-events a.line").filter(has_not_text="Night driving")  # tests run at night too
+    expect(events).to_have_count(0)
     the_map = page.get_by_test_id("map").element_handle()
 
     senders.send_to(server, drive.between(cruising_s, cruising_s + 25), token)
-    expect(page.locator(".st-key-live-events a.line")).to_contain_text("braking", ignore_case=True)
+    expect(events).to_contain_text("braking", ignore_case=True)
     expect(line).to_contain_text(f"{drive.between(0, cruising_s + 25).fixes.speed[-1] * 3.6:.0f} km/h")
     assert the_map.evaluate("map => map.isConnected")  # drawn anew, it would have lost the viewer's zoom
 
