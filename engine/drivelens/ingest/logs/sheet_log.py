@@ -145,11 +145,13 @@ def read_log(sheet: Sheet, columns: dict[str, Column], reading: Reading) -> Log:
         return log
     time = _settled(table, replace(times, seconds=times.seconds[rows]), rows, track, next(iter(sensors.values()), None))
     log.first_row_s = time.min()
-    _add_fixes(table, log, Stream(track.group, time, position), None if fix_age is None else fix_age[rows])
+    group = track.group
+    _add_fixes(table, log, Stream(group, time, position), None if fix_age is None else fix_age[rows])
+    del position, track  # beside motion sensors they are nearly all blank, and the sensors can use their memory
     for sensor in list(sensors):
-        _add_sensor(log, sensor, Stream(track.group, time, sensors.pop(sensor)), reading)
+        _add_sensor(log, sensor, Stream(group, time, sensors.pop(sensor)), reading)
     if (labels := table.names("label")).names:
-        stream, shared = in_order(Stream(track.group, time, labels.codes[rows][None].astype(float)))
+        stream, shared = in_order(Stream(group, time, labels.codes[rows][None].astype(float)))
         if shared is not None:  # of the rows of one time, one that has a label speaks for all
             stream = replace(stream[shared], values=np.maximum.reduceat(stream.values, shared, axis=1))
         log.streams["label"] = stream
