@@ -19,10 +19,11 @@ class Span:
 def classes_at(time: Floats, spans: Iterable[Span], kinds: Sequence[str]) -> Ints:
     """The index in `kinds` of the span over each moment. The first kind fills the rest."""
     classes = np.zeros(len(time), np.int64)
-    for span in spans:
-        if span.kind in kinds:
-            inside = slice(np.searchsorted(time, span.start_s), np.searchsorted(time, span.end_s, "right"))
-            classes[inside] = kinds.index(span.kind)
+    known = [span for span in spans if span.kind in kinds]
+    firsts = time.searchsorted([span.start_s for span in known]).tolist()
+    pasts = time.searchsorted([span.end_s for span in known], "right").tolist()
+    for span, first, past in zip(known, firsts, pasts, strict=True):
+        classes[first:past] = kinds.index(span.kind)
     return classes
 
 

@@ -31,15 +31,17 @@ class TimeAtTheWheel(Behaviour):
 
 def _spells(analysis: TripAnalysis) -> list[tuple[float, float]]:
     """A silence in the log is a stop, unless the vehicle got far in it. Without GPS, the whole trip is one spell."""
-    motion, trip = analysis.motion, analysis.trip
+    motion, start_s, end_s = analysis.motion, analysis.trip.start_s, analysis.trip.end_s
+    if end_s - start_s < SHORTEST_STOP_S:
+        return [(start_s, end_s)]
     moving = (motion.speed > DRIVING_SPEED).nonzero()[0]
     time = motion.time[moving]
     if not len(pauses := (time[1:] - time[:-1] >= SHORTEST_STOP_S).nonzero()[0]):
-        return [(trip.start_s, trip.end_s)]
+        return [(start_s, end_s)]
     before, after = moving[pauses], moving[pauses + 1]
     metres = distance_m(*(axis[rows] for rows in (before, after) for axis in (motion.latitude, motion.longitude)))
     stops = pauses[~(metres > DRIVING_SPEED * (time[pauses + 1] - time[pauses]))]
-    return list(zip([trip.start_s, *time[stops + 1].tolist()], [*time[stops].tolist(), trip.end_s], strict=True))
+    return list(zip([start_s, *time[stops + 1].tolist()], [*time[stops].tolist(), end_s], strict=True))
 
 
 def moving_share(measures: TripMeasures, spells: ByTrip) -> Floats:

@@ -50,12 +50,14 @@ def find_mounts(phone: Phone, handled: Bools, gps: GpsMotion | None) -> tuple[li
     width_s = max(2.0, float(np.median(gps.spacing_s[seen]))) if seen.any() else 2.0
     felt = {rows.start: _changes(_level(phone, rows)[0], width_s) * phone.live[rows] for rows in rests}
     expected = _changes(driven, width_s) * seen
-    parts, felt_parts = _pairs(expected), {start: _pairs(level) for start, level in felt.items()}
+    reach = samples_in(np.abs(DELAYS_S).max())
+    parts = _pairs(np.pad(expected, reach, "edge"))
+    felt_parts = {start: _pairs(level).T for start, level in felt.items()}
 
     def agreement(delay_s: float) -> float:
         """Forward and sideways are added as sizes, so that it holds for either sign of the accelerometer."""
-        late = shifted(parts, delay_s)
-        return sum(float(np.hypot(*felt_parts[rows.start].T @ late[rows]).sum()) for rows in rests)
+        late = parts[reach + samples_in(delay_s) :]
+        return sum(float(np.hypot(*felt_parts[rows.start] @ late[rows]).sum()) for rows in rests)
 
     delay_s = float(max(DELAYS_S, key=agreement))
     expected, driven = shifted(expected, delay_s), shifted(driven, delay_s)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from drivelens.analysis import TripAnalysis
-from drivelens.behaviours.measures import CANDIDATE, VEHICLE_CLASSES, ByTrip, TripMeasures
+from drivelens.behaviours.measures import CANDIDATE, FACTS, VEHICLE_CLASSES, ByTrip, TripMeasures
 from drivelens.behaviours.registry import BEHAVIOURS, ON_TRIPS
 from drivelens.behaviours.speeding import speed_stretches
 from drivelens.scoring.driving import ReviewedDriving, apply_reviews, judge
@@ -44,17 +44,13 @@ def score_trips(analyses: Sequence[TripAnalysis], policy: Policy, vehicle_class:
 def measure_trips(analyses: Sequence[TripAnalysis], vehicle_class: str = "car") -> TripMeasures:
     """As the store would hand them over. Ids count from 1, and a driver or vehicle that is named gets a number."""
     recordings = [one.trip for one in analyses]
-    trips = pd.DataFrame(map(trip_facts, analyses)).astype({"distance_m": float, "known_limit_m": float})
-    trips = trips.assign(
-        id=np.arange(1, len(trips) + 1),
-        **{
-            f"{part}_id": pd.Series([getattr(trip, part) for trip in recordings], dtype=object).factorize()[0]
-            for part in ("driver", "vehicle")
-        },
-        vehicle_class=VEHICLE_CLASSES.index(vehicle_class),
-        date_assumed=[trip.date_assumed for trip in recordings],
-        simulated=False,
-    )
+    facts = list(map(trip_facts, analyses))
+    columns: dict[str, Any] = {name: [own[name] for own in facts] for name in facts[0] if name in FACTS}
+    columns |= {name: np.array(columns[name], float) for name in ("distance_m", "known_limit_m")}
+    for part in "driver", "vehicle":
+        columns[f"{part}_id"] = pd.factorize(np.array([getattr(trip, part) for trip in recordings], object))[0]
+    columns |= {"id": np.arange(1, len(facts) + 1), "date_assumed": [trip.date_assumed for trip in recordings]}
+    trips = pd.DataFrame(columns | {"vehicle_class": VEHICLE_CLASSES.index(vehicle_class), "simulated": False})
     candidates = ByTrip.of(*unpack([candidate_records(one).tobytes() for one in analyses], CANDIDATE))
     return measures_of(trips, [candidates], speed_stretches(analyses))
 

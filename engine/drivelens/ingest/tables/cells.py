@@ -158,8 +158,9 @@ def names_of(cells: Cells, merge_spellings: bool = False) -> Names:
         written = [name.removesuffix(".0") for name in written]
     if merge_spellings:
         counts = np.bincount(codes + 1, minlength=len(written) + 1)[1:]
-        commonest = {slug(name): name for _, name in sorted(zip(counts.tolist(), written, strict=True))}
-        written = [commonest[slug(name)] for name in written]
+        slugs = list(map(slug, written))
+        commonest = {key: name for _, name, key in sorted(zip(counts.tolist(), written, slugs, strict=True))}
+        written = [commonest[key] for key in slugs]
     places = {name: place for place, name in enumerate(filter(None, dict.fromkeys(written)))}
     return Names(np.array([*(places.get(name, -1) for name in written), -1])[codes], list(places))
 
