@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from drivelens.analysis import ANALYSIS_VERSION, LIMIT_SOURCES, Motion, TripAnalysis
 from drivelens.arrays import Floats, Ints
-from drivelens.behaviours.measures import CANDIDATE, NUMBERS, ByTrip, Records, TripMeasures
+from drivelens.behaviours.measures import CANDIDATE, NUMBERS, ByTrip, Records, TripMeasures, as_bytes
 from drivelens.behaviours.registry import BEHAVIOURS, KINDS, ON_TRIPS
 from drivelens.geodesy import EARTH_RADIUS_M, steps_m
 from drivelens.ingest.zones import zone_at
@@ -81,8 +81,8 @@ def _by_behaviour(blocks: Iterable[ByTrip]) -> dict[str, ByTrip]:
         records, trip = block.take(owner.argsort(kind="stable"))
         edges = np.r_[0, np.bincount(owner, minlength=len(ON_TRIPS)).cumsum()]
         for (own_records, own_trips), first, stop in zip(packed.values(), edges, edges[1:], strict=False):
-            own_records += records[first:stop].tobytes()
-            own_trips += trip[first:stop].astype(np.int64).tobytes()
+            own_records += as_bytes(records[first:stop]).data
+            own_trips += trip[first:stop].astype(np.int64, copy=False).data
     return {
         name: ByTrip(np.frombuffer(own_records, CANDIDATE), np.frombuffer(own_trips, np.int64))
         for name, (own_records, own_trips) in packed.items()
