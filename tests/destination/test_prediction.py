@@ -152,5 +152,5 @@ def test_the_command_line_predicts_with_no_training_library(taxi_models, saved, 
         tmp_path / "out.csv",
     ]
     done = subprocess.run([sys.executable, "-c", script, *command], capture_output=True, text=True, check=True)
-    assert done.stdout.strip() == "[]"
+    assert done.stdout.splitlines() == [f"Wrote 1 row to {tmp_path / 'out.csv'}.", "[]"]
     assert pd.read_csv(tmp_path / "out.csv").trip_id.tolist() == ["Cab-500"]
