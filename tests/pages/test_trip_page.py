@@ -5,16 +5,22 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import shapely
+
 from drivelens.paths import BUNDLE
 from drivelens.recording import NO_FIXES
+from drivelens.roads.zones import Zone
 from drivelens.services import LOCAL_MANAGER, open_store
 from drivelens.services.importing.one_file import import_file
+from drivelens.services.maps.road_rules import add_zones
 from drivelens.services.scoring.reviews import confirm_event, judge_trip
 from drivelens.simulate import TRACKER
 from drivelens.store.trips import load_trip
 from pages.parts.trips.open_trip import motion_of, open_trip
 from tests.browser.drives import store_trip, with_a_harsh_brake
 from tests.ingest.drives import save, tracker_table
+from tests.roads.fleet import add_drive
+from tests.roads.maps import degrees
 from tests.scoring.screens import Screen
 
 
@@ -160,3 +166,9 @@ def test_the_link_to_undo_an_import_opens_the_list_of_imports(tmp_path):
     imported(drive_in_oslo(tmp_path))
     manage = Screen("manage", **Screen("imports").links["Undo an import"])
     assert manage.app.session_state["section"] == "Imports"
+
+
+def test_a_trip_inside_a_zone_with_a_limit_is_fully_checked_without_a_map():
+    store = open_store()
+    add_zones(store, LOCAL_MANAGER, [Zone("Yard", shapely.box(*degrees([(-99, -99), (3099, 99)]).ravel()), 20.0)])
+    assert "Speed limits were checked on 100%" in Screen("trips", trip=str(add_drive(store))).text

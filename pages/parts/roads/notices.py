@@ -37,15 +37,11 @@ def show_limits_of(driving: ReviewedDriving, overall: Estimates) -> None:
 def show_checked_share(share: float, has_roads: bool, trip_id: int | None = None) -> None:
     """`share` is of the driving on one trip or many, and `has_roads` whether roads are held for most of it."""
     effect = "only the policy's speed cap applies."
-    if share >= MIN_CHECKED_SHARE and has_roads:
-        rest = f" On the rest, {effect}" if share < 0.995 else ""
+    rest = f" On the rest, {effect}" if share < 0.995 else ""
+    if not rest or (share >= MIN_CHECKED_SHARE and has_roads):
         st.caption(f":material/signpost: Speed limits were checked on {share:.0%} of the driving.{rest}")
     elif share >= 0.005:
-        _warn(
-            f"**Speed limits were checked on only {share:.0%} of the driving.** On the rest, {effect}",
-            has_roads,
-            trip_id,
-        )
+        _warn(f"**Speed limits were checked on only {share:.0%} of the driving.**{rest}", has_roads, trip_id)
     else:
         why = "The map has no posted limits for these roads" if has_roads else "There is no map of this area"
         _warn(f"**Speed limits not checked.** {why}, so {effect}", has_roads, trip_id)
