@@ -146,9 +146,9 @@ def test_a_driver_hears_that_a_disputed_event_no_longer_counts(store):
     driver = signed_in(store, "A")
     for event in events_of(store, trip)["id"]:
         reviews.dispute_event(store, driver, int(event), "A dog ran out")
-    assert "no longer counts" not in Screen("driver", driver).text
+    assert "no longer found" not in Screen("driver", driver).text
     save_policy(store, LOCAL_MANAGER, policy_from({"thresholds_g": {"braking": 0.7}}))
-    assert Screen("driver", driver).text.count("no longer counts") == 1
+    assert Screen("driver", driver).text.count("event no longer found") == 1
 
 
 def test_a_driver_withdraws_a_dispute_and_a_privacy_request(store):
