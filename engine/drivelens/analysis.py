@@ -8,7 +8,7 @@ from drivelens.route import Route, Source
 from drivelens.spans import Span
 
 # Raise it when the same samples would now give other results: stored trips are then analysed again.
-ANALYSIS_VERSION = 4
+ANALYSIS_VERSION = 5
 
 HARSH_BEHAVIOURS = ("braking", "acceleration", "cornering")
 BEHAVIOURS = (*HARSH_BEHAVIOURS, "speeding")

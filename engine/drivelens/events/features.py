@@ -83,4 +83,5 @@ def _change(values: Floats, seconds: float) -> Floats:
 
 def _swing(values: Floats) -> Floats:
     """How much goes one way and comes back within 4 s."""
-    return known_mean(np.abs(values), 4) - np.abs(known_mean(values, 4))
+    swing = known_mean(np.abs(values), 4) - np.abs(known_mean(values, 4))
+    return swing.round(9)  # or trees would split on the rounding noise that stands for no swing
