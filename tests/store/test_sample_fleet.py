@@ -7,6 +7,7 @@ import pytest
 from drivelens.ingest import read_file
 from drivelens.paths import BUNDLE
 from drivelens.pipeline import analyze_trip
+from drivelens.roster import Roster
 from drivelens.scoring.packing import CANDIDATE
 from drivelens.services import manage, retention
 from drivelens.services.backups.making import back_up
@@ -17,6 +18,7 @@ from drivelens.services.importing.one_file import import_file, list_imports
 from drivelens.services.learning.destinations import model_in_use
 from drivelens.services.reanalysis import reanalyze
 from drivelens.services.staff import people
+from drivelens.services.staff.rosters import list_rosters, set_roster
 from drivelens.services.vehicles import vehicle_states
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.demo_rows import shipped_rows, simulated_trips
@@ -60,6 +62,19 @@ def test_a_sample_driver_who_was_given_a_real_trip_stays_also_after_a_backup(sto
 
     assert people.list_drivers(store, LOCAL_MANAGER)[["name", "simulated"]].values.tolist() == [["Driver 03", False]]
     assert [trip.driver_id for trip in rows(store, schema.trips)] == [3]
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_sample_driver_on_a_real_vehicles_roster_stays(store):
+    load_sample_fleet(store, LOCAL_MANAGER)
+    own = people.add_vehicle(store, LOCAL_MANAGER, "Own van")
+    set_roster(store, LOCAL_MANAGER, own, Roster("Driver 03"))
+    set_roster(store, LOCAL_MANAGER, 1, Roster("Driver 04"))
+
+    remove_sample_fleet(store, LOCAL_MANAGER)
+
+    assert people.list_drivers(store, LOCAL_MANAGER)["name"].tolist() == ["Driver 03"]
+    assert list_rosters(store, LOCAL_MANAGER)[own].usual == "Driver 03"
 
 
 def test_the_shipped_rows_are_what_the_pipeline_gives():

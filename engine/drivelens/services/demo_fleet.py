@@ -3,7 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 
-from sqlalchemy import Connection, Table, delete, exists, insert, select, update
+from sqlalchemy import Connection, Table, delete, exists, insert, or_, select, update
 
 from drivelens.ingest.receipt import Receipt
 from drivelens.jobs.runner import Job, Workspace, start_job
@@ -27,7 +27,9 @@ from drivelens.store.schema import (
     groups,
     imports,
     sessions,
+    shifts,
     trips,
+    usual_drivers,
     vehicles,
 )
 from drivelens.store.viewer import Viewer
@@ -81,9 +83,10 @@ def remove_sample_fleet(store: Store, viewer: Viewer) -> None:
     """A sample driver, vehicle or group that has since been given something real stays, and counts as real."""
     viewer.require_manager()
     real_session = exists().where(sessions.c.driver_id == drivers.c.id, sessions.c.source != "simulated")
-    in_use = {
-        drivers: exists().where(trips.c.driver_id == drivers.c.id) | real_session | drivers.c.identity.is_not(None),
-        vehicles: exists().where(trips.c.vehicle_id == vehicles.c.id),
+    named = [exists().where(table.c.driver_id == drivers.c.id) for table in (trips, devices, usual_drivers, shifts)]
+    in_use = {  # vehicles first, so that only real ones' rosters are left
+        vehicles: or_(*(exists().where(table.c.vehicle_id == vehicles.c.id) for table in (trips, devices))),
+        drivers: or_(*named, real_session, drivers.c.identity.is_not(None)),
         groups: exists().where(drivers.c.group_id == groups.c.id),
     }
     with erasing(store) as connection:
@@ -93,8 +96,6 @@ def remove_sample_fleet(store: Store, viewer: Viewer) -> None:
         connection.execute(delete(destination_models).where(retired))
         delete_sample_town(connection)
         connection.execute(delete(devices).where(devices.c.simulated))
-        in_use[drivers] |= exists().where(devices.c.driver_id == drivers.c.id)
-        in_use[vehicles] |= exists().where(devices.c.vehicle_id == vehicles.c.id)
         for table, used in in_use.items():
             connection.execute(delete(table).where(table.c.simulated, ~used))
             connection.execute(update(table).values(simulated=False))
