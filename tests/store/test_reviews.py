@@ -144,7 +144,9 @@ def test_a_review_whose_event_is_no_longer_found_is_shown_on_its_trip_and_under_
     assert "no longer found" not in Screen("trips", trip=str(trip)).text
     save_policy(store, BOSS, policy_from({"speeding_min_s": 30}))
     assert reviews.lapsed_reviews(store, BOSS)["reason"].tolist() == ["Overtaking"]
-    assert "Overtaking" in Screen("trips", trip=str(trip)).text
+    shown = Screen("trips", trip=str(trip)).text
+    assert "Overtaking" in shown
+    assert "60 s into the trip" in shown
     assert Screen("review").text.count("event no longer found") == 1
     assert reviews.lapsed_on_trip(store, signed_in(store, "B"), trip).empty
 

@@ -14,14 +14,14 @@ from drivelens.services.scoring import reviews
 from drivelens.services.scoring.policies import fleet_zone
 from pages.parts.actions import Change, act, fresh
 from pages.parts.context import current_policy, current_store, current_viewer
-from pages.parts.formats import Formats
+from pages.parts.formats import Formats, duration
 from pages.parts.links import url_of
 from pages.parts.panels import rows_of, show_panel
 from pages.parts.text import plain
 
 BADGES = {"confirmed": "red", "dismissed": "green", "disputed": "orange"}
 LAPSED = "Reviews of events that are no longer found"
-WHY_LAPSED = "A newer analysis or a changed policy finds no such event, so it does not count. Its reviews are kept."
+WHY_LAPSED = "A newer analysis or a changed policy no longer finds these events, so they do not count."
 
 Act = Callable[[Change], None]
 
@@ -67,13 +67,14 @@ def show_reviews(log: pd.DataFrame, zone: tzinfo, link: Callable[[int], str], ke
     show_panel("driver.decisions", rows_of(log.assign(when=when, lapsed=lapsed, link=links)), key=key)
 
 
-def show_lapsed(trip_id: int) -> None:
+def show_lapsed(trip_id: int, trip_start: float) -> None:
     """A trip's reviews that have lost their event, and so can be read nowhere else on its page."""
     if (log := reviews.lapsed_on_trip(current_store(), viewer := current_viewer(), trip_id)).empty:
         return
     with st.card(LAPSED, caption=WHY_LAPSED):
-        for kind, entries in log.groupby("kind", sort=False):
-            st.markdown(f"**{LABELS[str(kind)]}**")
+        for _, entries in log.groupby(["kind", "started_at"], sort=False):
+            kind, started_at = entries[["kind", "started_at"]].iloc[0]
+            st.markdown(f"**{LABELS[kind]}**, {duration(max(started_at - trip_start, 0))} into the trip")
             _show_log(entries, viewer, act)
 
 

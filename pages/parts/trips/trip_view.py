@@ -139,7 +139,7 @@ def show_trip(trip_id: int, event_id: int | None) -> None:
     else:
         view = _show_route(view)
     _show_timeline(view, limits)
-    show_lapsed(trip_id)
+    show_lapsed(trip_id, stored.started_at)
     with st.grid(1 + scored, min_column_width=290):
         if scored:
             show_points(judged.breakdown)
