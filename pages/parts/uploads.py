@@ -17,13 +17,15 @@ from drivelens.ingest.answers import Answers, is_lasting, topic_of, with_answers
 from drivelens.ingest.questions import AmbiguousFileError, Question
 from drivelens.services.held_files import Held, Holder
 from drivelens.services.importing.uploads import remember_answers, remembered_answers
-from pages.parts.actions import action_button, fresh
+from pages.parts.actions import act, action_button, fresh
 from pages.parts.context import current_store, current_viewer
 from pages.parts.errors import explained, show_error
 from pages.parts.text import counted, listed, plain
 
 MAX_RADIO_CHOICES = 4
 MAX_NAMED = 3
+REPLACED = "You uploaded other files in another tab, so this page now uses those."
+GONE = "The files that you uploaded here are no longer kept. Upload them again to go on."
 
 Check = Callable[[Path, ReadOptions], object]
 
@@ -65,20 +67,36 @@ def upload_tables(label: str, key: str, check: Check, help: str | None = None) -
     return None
 
 
+def forget_upload(key: str) -> None:
+    """For an uploader that will never be shown again, and so could not be cleared."""
+    Holder(current_store(), current_viewer(), key).clear()
+
+
 def _choose(holder: Holder, label: str, key: str, help: str | None) -> Held | None:
     """An uploader is empty again after a reload or a change of tab, so only a change made in it counts."""
-    changed, scope = f"{key}-changed", f"{key}-held"
+    changed, shown, scope = f"{key}-changed", f"{key}-shown", f"{key}-held"
+
+    def clear(*_: object) -> None:
+        del st.session_state[shown]
+        holder.clear()
+
     files = choose_files(label, fresh(key, scope), help, on_change=lambda: st.session_state.update({changed: True}))
     if st.session_state.get(changed):
+        st.session_state.pop(shown, None)
         with explained():
             holder.hold((file.name, file.getbuffer()) for file in files)
         del st.session_state[changed]
     held = holder.held()
-    if held and (names := [path.name for path in held.paths]) != [file.name for file in files]:
+    paths = held.paths if held else []
+    before, st.session_state[shown] = st.session_state.get(shown), paths
+    if before and before != paths:  # empties the uploader, and drops any click that was meant for the earlier files
+        act(lambda *_: None, REPLACED if paths else GONE, scope)
+    if paths and not files:
         with st.container(horizontal=True, vertical_alignment="center"):
+            names = [path.name for path in paths]
             named = plain(listed(names)) if len(names) <= MAX_NAMED else counted(len(names), "file")
-            st.caption(f"Using {named}, uploaded earlier and kept for a day.", width="content")
-            action_button("Clear", lambda *_: holder.clear(), key=f"{key}-clear", scope=scope, type="tertiary")
+            st.caption(f"Using {named}, kept for a day or until your next upload here.", width="content")
+            action_button("Clear", clear, key=f"{key}-clear", scope=scope, type="tertiary")
     return held
 
 

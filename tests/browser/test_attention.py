@@ -174,3 +174,11 @@ def test_the_sample_explains_any_moment_and_a_saved_session_takes_eeg_labels(vis
     open_screen(page, "Attention")
     expect(page.get_by_role("tab", name="Saved")).to_be_visible()
     expect(page).not_to_have_url(re.compile("session="))
+
+    page.goto(f"{server.url}/attention?session={session_id}")
+    page.get_by_text("label it from a NeuroSky").click()
+    expect(page.get_by_text("Using eeg.csv")).to_be_visible()
+    page.get_by_role("button", name="Delete…").click()
+    press(page, "Delete this session for good")
+    expect(page.get_by_text("No saved sessions")).to_be_visible()
+    assert not list(store.home.rglob("eeg.csv"))

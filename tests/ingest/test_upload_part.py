@@ -58,6 +58,32 @@ def test_a_file_that_is_taken_out_of_the_uploader_is_not_kept():
     assert not list(open_store().home.rglob("tracks.csv"))
 
 
+def training_page():
+    import streamlit as st
+
+    from pages.parts.uploads import upload_tables
+
+    if (uploads := upload_tables("Tracks", "tracks", lambda *_: None)) and st.button("Train", key="train"):
+        st.session_state["trained on"] = uploads.paths[0].read_bytes()
+
+
+def test_a_tab_neither_names_nor_trains_on_a_file_that_another_tab_has_replaced():
+    first = AppTest.from_function(training_page, default_timeout=120).run()
+    first.file_uploader[0].upload("tracks.csv", b"the first tab's").run()
+    upload(TRACKS)
+    first.button("train").click().run()
+    assert "trained on" not in first.session_state
+    assert not first.file_uploader[0].value
+    assert "Using tracks" in first.caption[0].value
+    assert first.button("train").click().run().session_state["trained on"] == TRACKS
+
+
+def test_an_uploader_lets_go_of_a_file_that_was_cleared_in_another_tab():
+    first = upload(TRACKS)
+    next(button for button in reloaded().button if button.label == "Clear").click().run()
+    assert not first.run().file_uploader[0].value
+
+
 def test_only_its_uploader_gets_a_held_file_and_it_goes_when_a_driver_is_deleted():
     store = open_store()
     ann, own = signed_in(store, "Ann"), Holder(store, BOSS, "tracks")

@@ -20,7 +20,7 @@ from pages.parts.layout import empty_state, heading
 from pages.parts.links import go_to, link_to, url_of
 from pages.parts.panels import paged, rows_of, show_panel
 from pages.parts.text import counted, plain
-from pages.parts.uploads import upload_tables
+from pages.parts.uploads import forget_upload, upload_tables
 
 PAGE_ROWS = 20
 
@@ -67,6 +67,7 @@ def _offer_deleting(session_id: int) -> None:
         st.caption("Anything that the model learned about the driver from this session is deleted too.")
         if st.button("Delete this session for good", type="primary"):
             sessions.delete_session(current_store(), current_viewer(), session_id)
+            forget_upload(_log_key(session_id))
             go_to("attention", tab="Saved")
 
 
@@ -80,6 +81,10 @@ def _offer_placing(row: dict[Any, Any]) -> None:
     action_button("Save the change", place, "The session's trip and start time were saved.")
 
 
+def _log_key(session_id: int) -> str:
+    return f"neurosky-{session_id}"
+
+
 def _offer_labelling(session: Session, session_id: int) -> None:
     store, viewer = current_store(), current_viewer()
     st.caption("Upload the headset's log. Its Attention of 1 to 40 counts as low, 41 to 60 as medium and more as high.")
@@ -89,7 +94,7 @@ def _offer_labelling(session: Session, session_id: int) -> None:
             partial(sessions.adapt_to_labels, session_id=session_id),
             lambda kept: f"From now on, the model uses {counted(len(kept), 'example')} from this driver.",
         )
-    uploads = upload_tables("A log with an Attention column", f"neurosky-{session_id}", read_attention_logs)
+    uploads = upload_tables("A log with an Attention column", _log_key(session_id), read_attention_logs)
     if uploads is None:
         return
     logs = {name: log for path in uploads.paths for name, log in read_attention_logs(path, uploads.reading).items()}
