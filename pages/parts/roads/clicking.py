@@ -22,10 +22,17 @@ def click_on_map(key: str, instruction: str, radius_m: float | None = None) -> l
     routes = recent_routes(current_store(), current_viewer())
     places = places_to_start(current_store(), routes)
     hint = "Pick a place, or paste a latitude and longitude such as 52.52, 13.40"
-    chosen = st.selectbox("Go to", list(places), accept_new_options=True, placeholder=hint, help=f"{hint}.")
+    # With a key, the choice outlasts a new zone in the list.
+    chosen = st.selectbox(
+        "Go to", list(places), key="go-to", accept_new_options=True, placeholder=hint, help=f"{hint}."
+    )
     centre = places.get(chosen) or _typed_place(chosen or "")
+    notice = st.container()
     if centre is None:
-        st.info(f"{hint}.", icon=":material/pin_drop:")
+        notice.info(f"{hint}.", icon=":material/pin_drop:")
+    # A typing error leaves the map as it is, because the corners would go with it.
+    centre = st.session_state[f"{key}-centre"] = centre or st.session_state.get(f"{key}-centre")
+    if centre is None:
         return []
     view = {"longitude": centre[0], "latitude": centre[1], "zoom": FIRST_ZOOM}
     data = scene([[line(route, channels(PRIMARY, 0.4), 1.5) for route in routes]], view, HEIGHT_PX)
