@@ -24,6 +24,7 @@ MAX_CORNERS, MAX_COLOUR_CHANGES = 1000, 400
 MAX_SAMPLED_POINTS = 40_000  # among which its corners are looked for
 FINEST_M = 0.5
 SMALLEST_VIEW_M = 350.0
+ROOM = 1.2  # times the size of what a view must hold
 WORLD_PX = 512  # the equator's length at zoom 0
 
 _map = component("map", *WHOLE_MAP, "map.js")
@@ -117,29 +118,46 @@ def show_map(
     height: int = 440,
     simulated: bool = False,
     on_pick: Callable[[int], None] | None = None,
+    still: bool = False,
 ) -> None:
     """Shows the layers in a view that holds the latitudes and longitudes in `fit`.
 
     Simulated drives get the invented town's streets. `on_pick` is called, before the page reruns, with the id of a
     clicked marker. The map stays where the viewer has put it for as long as `key` and `fit` stay the same.
+    A `still` one takes no keys, since something is drawn over it.
     """
-    view = view_of(*fit, height)
+    view = view_for(fit, height, simulated)
 
     def pass_on_pick() -> None:
         if on_pick and (picked := st.session_state[key].get("picked")) is not None:
             on_pick(int(picked))
 
-    if not simulated and streets_are_on():
+    if _is_online(simulated):
         show_online_map(layers, view, f"{key}-online", height, on_pick)
     else:
-        data = scene(layers, view, height, simulated) | {"takesPicks": on_pick is not None}
+        data = scene(layers, view, height, simulated) | {"takesPicks": on_pick is not None, "still": still}
         _map(key=key, data=data, height=height, on_picked_change=pass_on_pick)
     if not simulated:
         streets_footer(key)
 
 
+def _is_online(simulated: bool) -> bool:
+    return not simulated and streets_are_on()
+
+
+def view_for(fit: tuple[ArrayLike, ArrayLike], height_px: int, simulated: bool) -> dict[str, float]:
+    """The view that `show_map` opens with. The online map cannot zoom out to a span."""
+    view = view_of(*fit, height_px)
+    if _is_online(simulated):
+        view.pop("span", None)
+    return view
+
+
 def view_of(latitudes: ArrayLike, longitudes: ArrayLike, height_px: int) -> dict[str, float]:
-    """The centre and zoom at which a map of that height holds every point."""
+    """The centre and zoom at which a map of that height and a usual width holds every point.
+
+    Only the browser knows the real width, so "span" tells it what share of the world's width must be in sight.
+    """
     latitude, longitude = np.asarray(latitudes, float).ravel(), np.asarray(longitudes, float).ravel()
     known = np.isfinite(latitude) & np.isfinite(longitude)
     if not known.any():
@@ -150,9 +168,10 @@ def view_of(latitudes: ArrayLike, longitudes: ArrayLike, height_px: int) -> dict
     middle_x, middle_y = (x.min() + x.max()) / 2, (y.min() + y.max()) / 2
     least_height = SMALLEST_VIEW_M / EARTH_RADIUS_M * np.cosh(middle_y)
     width_px = 320 if on_a_phone() else 560
-    per_px = 1.2 * max(np.ptp(x) / width_px, max(np.ptp(y), least_height) / height_px)
+    per_px = ROOM * max(np.ptp(x) / width_px, max(np.ptp(y), least_height) / height_px)
     return {
         "latitude": float(np.degrees(np.arctan(np.sinh(middle_y)))),
         "longitude": float(np.degrees(wrap(middle_x))),
         "zoom": max(float(np.log2(2 * np.pi / WORLD_PX / per_px)), 0),
+        "span": float(ROOM * np.ptp(x) / (2 * np.pi)),
     }

@@ -36,7 +36,8 @@ def road_tiles(simulated: bool) -> dict[str, Any] | None:
     from drivelens.roads.tiles import ZOOMS
 
     base = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-    return {"address": f"{base}{PATH}/{TOWN if simulated else atlas.edition}", "zooms": [ZOOMS[0], ZOOMS[-1]]}
+    address = f"{base}{PATH}/{TOWN if simulated else atlas.edition}"
+    return {"address": address, "zooms": [ZOOMS[0], ZOOMS[-1]], "credited": not simulated}
 
 
 def zone_layers() -> list[Layer]:

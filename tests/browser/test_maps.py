@@ -13,12 +13,15 @@ from drivelens.geodesy import wrap
 from drivelens.paths import BUNDLE
 from drivelens.roads.tiles import PALETTES
 from drivelens.services.importing.one_file import import_file
+from drivelens.services.maps.road_rules import list_zones
 from drivelens.store import LOCAL_MANAGER, open_store
-from pages.parts.theme import COLOURS, SEQUENTIAL, channels
+from pages.parts.theme import COLOURS, PRIMARY, SEQUENTIAL, channels
 from tests.browser.drives import store_trip, with_a_harsh_brake
-from tests.browser.driving import settle
+from tests.browser.driving import select_box, settle
+from tests.roads.fleet import add_drive, add_roads
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True, "device_scale_factor": 3}
+BACKGROUND = channels("#f0f4f7")
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -166,3 +169,62 @@ def test_roads_and_their_names_follow_the_theme_and_a_lost_square_spoils_nothing
     page.route("**/road-tiles/**", lambda request: request.abort())
     page.get_by_role("button", name="Zoom in").click()
     assert len(route(page)) > 500
+
+
+def test_a_narrow_map_holds_the_whole_route_and_so_does_its_replay(server, visit):
+    page = visit(f"{server.url}/trips?trip={add_drive(open_store(), to_m=900)}")
+    page.add_style_tag(content="[class*='st-key-trip-map'], .st-key-replay-stage { max-width: 260px }")
+    drawn, left = route(page), canvas(page).bounding_box()["x"]
+    assert left + 10 < drawn[:, 0].min() < drawn[:, 0].max() < left + 250
+
+    page.get_by_role("radio", name="Replay").click()
+    settle(page)
+    assert pixels_in(page, channels(PRIMARY))[:, 0].mean() == pytest.approx(drawn[:, 0].min(), abs=8)
+
+
+def test_no_key_moves_the_map_from_under_a_replay(trip_address, visit):
+    page = visit(trip_address)
+    page.get_by_role("radio", name="Replay").click()
+    settle(page)
+    page.get_by_label("Pace of the replay").focus()
+    page.keyboard.press("Tab")
+    before = pixels_in(page, BACKGROUND)
+    page.keyboard.press("ArrowLeft")
+    assert len(before) > 1000
+    assert np.array_equal(pixels_in(page, BACKGROUND), before)
+
+
+def test_real_roads_keep_their_credit_when_the_map_fills_the_window(server, visit):
+    trip = add_drive(open_store(), to_m=900)
+    credit = "© OpenStreetMap contributors"
+    page = visit(f"{server.url}/trips?trip={trip}")
+    page.get_by_role("button", name="Full screen").click()
+    expect(page.get_by_role("link", name=credit)).to_be_hidden()
+
+    add_roads(open_store())
+    page = visit(f"{server.url}/trips?trip={trip}")
+    expect(page.get_by_role("link", name=credit)).to_be_hidden()
+    page.get_by_role("button", name="Full screen").click()
+    expect(page.get_by_role("link", name=credit)).to_be_in_viewport()
+
+
+def test_a_zone_outlasts_a_mistyped_place_and_stays_in_sight_once_saved(server, visit):
+    def go_to(text):
+        select_box(page, "Go to").fill(text)
+        page.keyboard.press("Enter")
+        settle(page)
+
+    add_drive(open_store())
+    page = visit(f"{server.url}/roads?section=Zones")
+    go_to("48.1, 11.5")
+    for corner in (-50, -50), (50, -50), (0, 50):
+        page.mouse.click(*middle(page, *corner))
+        settle(page)
+    go_to("Depot Road")
+    expect(page.get_by_test_id("stAlert").filter(has_text="Pick a place")).to_be_visible()
+    go_to("48.1, 11.5")
+    page.get_by_label("Name of the new zone").fill("Depot")
+    page.get_by_role("button", name="Save zone").click()
+    settle(page)
+    assert len(list_zones(open_store(), LOCAL_MANAGER)) == 1
+    assert select_box(page, "Go to").input_value() == "48.1, 11.5"

@@ -33,6 +33,8 @@ class CanvasMap {
     }
     Object.assign(this, { scene, shapes: scene.shapes.map(placed) });
     this.frame.parentElement.style.height = `${scene.height}px`;
+    this.frame.inert = scene.still;
+    this.frame.querySelector(".credit").hidden = !scene.tiles?.credited;
     this.#resizes.disconnect();
     this.#resizes.observe(this.canvas); // which draws it
     return () => this.#resizes.disconnect();

@@ -16,8 +16,10 @@ function unproject([x, y]) {
 }
 
 class View {
-  constructor(canvas, { longitude, latitude, zoom }) {
+  /** Until the viewer moves it, it zooms out as far as it must to show `span`, a share of the world's width. */
+  constructor(canvas, { longitude, latitude, zoom, span }) {
     Object.assign(this, { canvas, zoom, centre: project([longitude, latitude]), size: [0, 0] });
+    this.fit = span && { zoom, span };
   }
 
   get worldPx() {
@@ -27,6 +29,7 @@ class View {
   /** Notes the size of the canvas. False if it has none, as in a closed tab. */
   measure() {
     this.size = [this.canvas.clientWidth, this.canvas.clientHeight];
+    if (this.fit) this.zoom = clamp(Math.log2(this.size[0] / WORLD_PX / this.fit.span), 0, this.fit.zoom);
     return this.size.every(Boolean);
   }
 
@@ -61,6 +64,7 @@ class View {
   /** Zooms, and brings what lay under one pixel under another. */
   move(from, to, zoomBy = 0) {
     const held = this.placeAt(from);
+    this.fit = null;
     this.zoom = clamp(this.zoom + zoomBy, 0, MAX_ZOOM);
     const [x, y] = this.placeAt(to).map((at, axis) => this.centre[axis] + held[axis] - at);
     this.centre = [x, clamp(y, 0, 1)];

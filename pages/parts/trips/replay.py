@@ -10,7 +10,7 @@ from drivelens.analysis import Motion
 from drivelens.spans import Span
 from pages.parts.formats import Formats
 from pages.parts.map_canvas import DRAWING, component
-from pages.parts.maps import MAX_ROUTE_POINTS, positions, route_layer, show_map, view_of
+from pages.parts.maps import MAX_ROUTE_POINTS, positions, route_layer, show_map, view_for
 from pages.parts.theme import NEUTRAL, PRIMARY, channels
 from pages.parts.trips.event_words import event_colour, event_facts, event_name
 from pages.parts.trips.maneuver_list import maneuver_name
@@ -39,7 +39,7 @@ def show_replay(
     happening = events[events["peak_s"].between(time[0], time[-1])]
     places = positions(happening["latitude"], happening["longitude"])
     data = {
-        "view": view_of(*fit, height),
+        "view": view_for(fit, height, simulated),
         "height": height,
         "colour": channels(PRIMARY),
         "time": (time - time[0]).round(2).tolist(),
@@ -63,4 +63,4 @@ def show_replay(
     with st.container(key="replay-stage", gap="xsmall"):
         _player(key=f"{key}-player", data=data)
         route = route_layer(motion.latitude, motion.longitude, NEUTRAL, width_px=3, opacity=0.6)
-        show_map([route], fit, key, height, simulated)
+        show_map([route], fit, key, height, simulated, still=True)
