@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -208,7 +209,7 @@ def test_real_roads_keep_their_credit_when_the_map_fills_the_window(server, visi
     expect(page.get_by_role("link", name=credit)).to_be_in_viewport()
 
 
-def test_a_zone_outlasts_a_mistyped_place_and_stays_in_sight_once_saved(server, visit):
+def test_a_zone_outlasts_a_mistyped_place_or_another_tab_and_stays_in_sight_once_saved(server, visit):
     def go_to(text):
         select_box(page, "Go to").fill(text)
         page.keyboard.press("Enter")
@@ -223,8 +224,14 @@ def test_a_zone_outlasts_a_mistyped_place_and_stays_in_sight_once_saved(server, 
     go_to("Depot Road")
     expect(page.get_by_test_id("stAlert").filter(has_text="Pick a place")).to_be_visible()
     go_to("48.1, 11.5")
+    for tab in "Regions", "Zones":
+        page.get_by_role("tab", name=tab).click()
+        settle(page)
+    page.mouse.click(*middle(page, -50, 50))
+    settle(page)
     page.get_by_label("Name of the new zone").fill("Depot")
     page.get_by_role("button", name="Save zone").click()
     settle(page)
-    assert len(list_zones(open_store(), LOCAL_MANAGER)) == 1
+    (saved,) = list_zones(open_store(), LOCAL_MANAGER)
+    assert shapely.count_coordinates(saved.zone.outline) == 5  # four corners, and the first again
     assert select_box(page, "Go to").input_value() == "48.1, 11.5"

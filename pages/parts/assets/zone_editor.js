@@ -18,7 +18,7 @@ export default function ({ parentElement, data, setStateValue }) {
     return true;
   }
 
-  map.corners ??= [];
+  map.corners ??= data.corners;
   map.onClick = (_, position) => setCorners(radiusM ? [position] : [...map.corners, position]);
   map.canvas.ariaLabel = radiusM ? "Map. Click the place." : "Map. Click each corner of the zone.";
   map.undo ??= map.frame.appendChild(document.createElement("button"));

@@ -24,7 +24,13 @@ def click_on_map(key: str, instruction: str, radius_m: float | None = None) -> l
     hint = "Pick a place, or paste a latitude and longitude such as 52.52, 13.40"
     # With a key, the choice outlasts a new zone in the list.
     chosen = st.selectbox(
-        "Go to", list(places), key="go-to", accept_new_options=True, placeholder=hint, help=f"{hint}."
+        "Go to",
+        list(places),
+        key="go-to",
+        persist_state="session",
+        accept_new_options=True,
+        placeholder=hint,
+        help=f"{hint}.",
     )
     centre = places.get(chosen) or _typed_place(chosen or "")
     notice = st.container()
@@ -37,10 +43,14 @@ def click_on_map(key: str, instruction: str, radius_m: float | None = None) -> l
     view = {"longitude": centre[0], "latitude": centre[1], "zoom": FIRST_ZOOM}
     data = scene([[line(route, channels(PRIMARY, 0.4), 1.5) for route in routes]], view, HEIGHT_PX)
     data |= {"radiusM": radius_m, "look": {"colour": channels(FAIR, 0.15), "rim": channels(FAIR)}}
-    drawn = _editor(key=key, data=data, height=HEIGHT_PX, on_corners_change=lambda: None)
+    # Streamlit forgets a component's state once it is out of sight, as in another tab.
+    corners: list[list[float]] = st.session_state.setdefault(f"{key}-corners", [])
+    drawn = _editor(key=key, data=data | {"corners": corners}, height=HEIGHT_PX, on_corners_change=lambda: None)
+    if drawn.corners is not None:
+        corners[:] = drawn.corners
     credit = ROADS_CREDIT if data["tiles"] else ""
     st.caption(f"{instruction}. Drag to move the map. Green lines are recent trips. {credit}")
-    return list(drawn.corners or [])
+    return list(corners)
 
 
 def _typed_place(text: str) -> tuple[float, float] | None:
