@@ -27,7 +27,7 @@ def test_the_event_model_is_rebuilt_from_a_few_drives_with_its_card(tmp_path, mo
         main()
 
     rebuilt = load_model(tmp_path / "events.model", "events")
-    assert event_model(rebuilt).min_confidence in shipped.CONFIDENCE_GRID
+    assert event_model(rebuilt).min_confidence == shipped.MIN_CONFIDENCE
     assert rebuilt.card.comparisons
     assert rebuilt.card.evaluations[0].title in capsys.readouterr().out
     assert shipped_path("events").read_bytes() == before

@@ -10,7 +10,7 @@ from drivelens.analysis import LOWEST_THRESHOLD_G, Motion
 from drivelens.events.candidates import find_candidates
 from drivelens.events.comparisons import compare_recipes
 from drivelens.events.detect import EventModel, event_model
-from drivelens.events.evaluation import Findings, evaluation_of, events_at, per_event, threshold_events
+from drivelens.events.evaluation import Findings, evaluation_of, events_at, threshold_events
 from drivelens.events.filtering import search_min_runs
 from drivelens.events.training import Recipe, choose_features, fit
 from drivelens.learning.cards import Card, Evaluation
@@ -28,7 +28,8 @@ TRAINING_SEEDS = range(400)
 RECKLESS_SEEDS = range(5_000, 5_080)
 FILTER_SEEDS = range(10_000, 10_060)
 COMPARED_DRIVES = 32
-CONFIDENCE_GRID = (0.5, 0.7, 0.8, 0.85, 0.9, 0.95)
+# Undersampling makes the classifier too ready to see an event, so near a disturbance it must be surer.
+MIN_CONFIDENCE = 0.8  # on simulated drives, 0.7 to 0.9 differ by no more than chance
 BASELINE = "The threshold alone"
 LIMITS = [
     "It learned from simulated drives only.",
@@ -45,8 +46,7 @@ def build(name: str, real_data: Path | None, progress: Progress) -> ModelFile:
     recipe = Recipe(max_rows=240_000)
     progress(0.2, "Training")
     fitted = fit(trips, choose_features(trips, recipe), recipe)
-    held_out = _labelled(map(random_drive, FILTER_SEEDS))
-    min_runs = search_min_runs(fitted.votes_on(held_out))
+    min_runs = search_min_runs(fitted.votes_on(_labelled(map(random_drive, FILTER_SEEDS))))
     card = Card(
         family="events",
         title="Harsh events",
@@ -57,20 +57,11 @@ def build(name: str, real_data: Path | None, progress: Progress) -> ModelFile:
         limits=LIMITS,
         rebuild=f"drivelens rebuild {name} --real-data FOLDER",
     )
-    model = _most_accurate(event_model(fitted.to_file(card, min_runs)), held_out)
+    model = event_model(fitted.to_file(card, min_runs, MIN_CONFIDENCE))
     progress(0.5, "Testing")
     card.evaluations = [*([_on_real_drives(model, real_data)] if real_data else []), *_on_simulated_drives(model)]
     card.comparisons = compare_recipes(trips[:COMPARED_DRIVES], "simulated", part_of(progress, 0.6, 1))
-    return fitted.to_file(card, min_runs, model.min_confidence)
-
-
-def _most_accurate(model: EventModel, trips: list[LabelledTrip]) -> EventModel:
-    """Undersampling makes the classifier too ready to see an event, so near a disturbance it must be surer."""
-
-    def f1(rival: EventModel) -> float:
-        return per_event(trips, [_findings(rival, trip, LOWEST_THRESHOLD_G).model for trip in trips]).event_f1
-
-    return max((replace(model, min_confidence=confidence) for confidence in CONFIDENCE_GRID), key=f1)
+    return fitted.to_file(card, min_runs, MIN_CONFIDENCE)
 
 
 def _labelled(drives: Iterable[Drive]) -> list[LabelledTrip]:
