@@ -14,6 +14,7 @@ from drivelens.services.importing import committing
 from drivelens.services.importing.one_file import list_imports
 from drivelens.services.live.closing import LONGEST_WAIT_S, close_trips
 from drivelens.services.live.disconnecting import reassign_device, remove_device
+from drivelens.services.live.following import follow_trips
 from drivelens.services.staff.people import add_driver
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.samples import FIX_FIELDS
@@ -71,6 +72,38 @@ def test_late_reports_in_any_order_extend_the_closed_trip_into_the_files(store, 
     assert_same_trips(store, trips_of(store), trips_in_file(recording, tmp_path))
     assert len(set(first_ids)) == 1
     assert not rows(store, schema.reports)
+
+
+def phone_without_gps(from_s, until_s):
+    recording = drive(phone=True)
+    time = recording.fixes.time
+    return replace(recording, fixes=recording.fixes[(time < from_s) | (time >= until_s)])
+
+
+def test_driving_before_a_phones_first_fix_is_not_stored_as_an_earlier_trip(store, token, tmp_path):
+    recording = phone_without_gps(0, 60)
+    deliver(store, senders.sensor_logger(recording, token), now := ended_at(recording))
+    follow_trips(store)
+    assert trips_of(store) == []
+    close_trips(store, now + 400)
+    assert_same_trips(store, trips_of(store), trips_in_file(recording, tmp_path))
+
+
+@pytest.mark.parametrize("without_gps", [(0, 60), (100, 160)], ids=["before the first fix", "in a tunnel"])
+def test_late_reports_join_a_stretch_that_was_stored_without_gps(store, token, tmp_path, without_gps):
+    recording, (first, stop) = phone_without_gps(*without_gps), without_gps
+    requests = senders.sensor_logger(recording, token)
+    for number, lot in enumerate([requests[first:stop], requests[stop:], requests[:first]]):
+        deliver_and_close(store, lot, LATER + 1000 * number)
+        assert len(trips_of(store)) == 1
+    assert_same_trips(store, trips_of(store), trips_in_file(recording, tmp_path))
+
+
+def test_a_drive_without_gps_stays_a_trip_when_the_next_one_has_gps(store, token):
+    blind = phone_without_gps(0, np.inf)
+    for recording in blind, drive(MONDAY + timedelta(seconds=blind.end_s + 240), phone=True):
+        deliver_and_close(store, senders.sensor_logger(recording, token), ended_at(recording))
+    assert [events_of(store, trip.id)["kind"].tolist() for trip in trips_of(store)] == [["braking"], ["braking"]]
 
 
 @pytest.mark.parametrize("app", ["other", "traccar-client", "osmand"])

@@ -177,11 +177,18 @@ class Linker:
         return foreign and allowed and edge.trip_key == other.trip_key and not _named_apart(edge, other, drivers=True)
 
     def _alike(self, a: Entry, b: Entry) -> bool:
-        """Both have GPS or neither, and they were not far apart at one time."""
-        if not (a.is_sound(self.reader) and b.is_sound(self.reader)) or bool(self._track(a)) != bool(self._track(b)):
+        """Both have GPS or neither, or one device sent them, and they were not far apart at one time."""
+        if not (a.is_sound(self.reader) and b.is_sound(self.reader)):
             return False
+        if bool(self._track(a)) != bool(self._track(b)):
+            return self._one_stream(a, b)
         apart = metres_apart(a.samples(self.reader), b.samples(self.reader)) if _gap_s(a, b) < 0 else None
         return apart is None or apart < ELSEWHERE_M
+
+    def _one_stream(self, a: Entry, b: Entry) -> bool:
+        """Whether one device sent both with no pause between them, as a phone does while it waits for a fix."""
+        of_a, of_b = ({self.reader.read(part.place).device_id for part in one.parts} for one in (a, b))
+        return _gap_s(a, b) <= SLACK_S and bool(of_a & of_b - {None})
 
     def _seamless(self, earlier: Entry, later: Entry) -> bool:
         """Whether the later begins when and where the earlier was about to have its next fix."""

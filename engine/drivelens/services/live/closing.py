@@ -165,8 +165,8 @@ def _is_worth_storing(waiting: _Waiting, now: float) -> bool:
     from drivelens.motion import find_trips
 
     device, recording = waiting.device, waiting.assembled.recording
-    if waiting.before_at < math.inf:
-        return bool(find_trips(recording)[0])
+    if waiting.before_at < math.inf:  # motion from before the first fix belongs to the trip under way
+        return any(trip.fixes for trip in find_trips(recording)[0])
     if not waiting.is_all or device.waiting_since <= now - LONGEST_WAIT_S:
         return True
     stored_until = device.stored_until or 0
