@@ -8,7 +8,6 @@ from drivelens.errors import DriveLensError
 from drivelens.ingest.context import Reading, quoted
 from drivelens.ingest.options import CODE_PAGES
 
-SAMPLE_BYTES = 4096
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 
 
@@ -25,9 +24,8 @@ def as_utf8(content: bytes, reading: Reading) -> bytes:
 
 
 def _detected(content: bytes, reading: Reading) -> str:
-    """The library scans what it is given several times, which on a whole ASCII log would slow its analysis by 7%."""
-    telling = SAMPLE_BYTES if content.isascii() else len(content) + 1  # a lone accent may be anywhere
-    found = chardet.detect(content, max_bytes=telling, include_encodings=[*UNICODE, *CODE_PAGES])["encoding"]
+    """From the whole file, since a lone accent may be anywhere."""
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=[*UNICODE, *CODE_PAGES])["encoding"]
     encoding = codecs.lookup(found or "utf-8").name  # none if it has control characters, as after a loss of power
     if encoding in CODE_PAGES:
         reading.receipt.guessed_encoding = encoding
