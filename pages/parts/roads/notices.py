@@ -29,9 +29,13 @@ def show_limits_of(driving: ReviewedDriving, overall: Estimates) -> None:
         bool(atlas_of_store(current_store()).region_files) and distance[known > 0].sum() >= MOSTLY * distance.sum()
     )
     if not known.any() and driving.trips["simulated"].to_numpy()[driving.chosen].all():
-        st.caption(":material/signpost: This was simulated in an invented town, so speed limits are not checked.")
+        show_simulated()
     else:
         show_checked_share(overall.totals.checked_share[0, SPEEDING], has_roads)
+
+
+def show_simulated() -> None:
+    st.caption(":material/signpost: This driving was simulated in an invented town, so speed limits are not checked.")
 
 
 def show_checked_share(share: float, has_roads: bool, trip_id: int | None = None) -> None:

@@ -18,7 +18,7 @@ from drivelens.services.trips import StoredTrip
 from pages.parts.context import current_store, current_viewer
 from pages.parts.map_shapes import Layer
 from pages.parts.maps import route_layer
-from pages.parts.roads.notices import MOSTLY, show_checked_share
+from pages.parts.roads.notices import MOSTLY, show_checked_share, show_simulated
 from pages.parts.text import plain
 from pages.parts.theme import COLOURS
 
@@ -44,7 +44,7 @@ def show_roads_taken(stored: StoredTrip, score: TripScore) -> None:
         st.markdown(f":material/route: Driven {' '.join(ends)}")
     roads = roads_of(stored) if stored.distance_m else None
     if not roads and stored.simulated:  # no map that could be downloaded has these streets
-        st.caption(":material/signpost: This drive was simulated in an invented town, so speed limits are not checked.")
+        show_simulated()
     elif stored.distance_m:
         show_checked_share(
             score.limit_checked, bool(roads and roads[0].covered >= MOSTLY), None if stored.private else stored.id
