@@ -2,6 +2,7 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial import KDTree
 from scipy.stats import spearmanr
@@ -73,3 +74,6 @@ def test_the_sample_files_are_what_their_command_writes(tmp_path):
         (fresh,), (shipped,) = (analyze_file(folder / name).trips for folder in (tmp_path, BUNDLE / "sample_data"))
         assert fresh.motion.speed == pytest.approx(shipped.motion.speed, abs=0.02)
         assert any(candidate.peak_g > 0.4 for candidate in shipped.candidates)
+    for fresh in sorted(tmp_path.glob("labelled/*/*")):
+        shipped = pd.read_csv(BUNDLE / "sample_data" / fresh.relative_to(tmp_path))
+        pd.testing.assert_frame_equal(pd.read_csv(fresh), shipped, rtol=0, atol=0.02, obj=fresh.name)
