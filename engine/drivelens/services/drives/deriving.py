@@ -27,6 +27,7 @@ from drivelens.store.schema import destination_model_trips, reviews, sessions, t
 from drivelens.store.trips import TripSamples, read_trip
 
 BELONGS_S = 1800.0  # parked samples this near to a trip in time are kept with it, and deleted with it
+NO_STOP_S = 120.0  # between two trips: with both their margins, still less than a stop
 MARKS = trips.c["private", "private_to", "privacy_requested", "passenger", "mode_reviewed"]
 NOW_PRIVATE = "A trip that it learned from became private."
 
@@ -78,9 +79,16 @@ def derive(reader: SampleReader, entries: Sequence[Entry], shrunk: bool = False)
     named = any(entry.trip_key is not None for entry in entries)
     joined = replace(joined, trip_id="named" if named else None, date_assumed=entries[0].date_assumed)
     derivation = Derivation(entries, [], shrunk=shrunk)
-    for trip in find_trips(joined)[0] if sample_count(joined) else []:
-        period = period_of(trip)
-        sources = [entry for entry in entries if entry.core.shared_s(period) >= 0]
+    found = find_trips(joined)[0] if sample_count(joined) else []
+    periods = list(map(period_of, found))
+    routed = {entry for entry, _, samples in read if len(samples.fixes)}
+    # Beside GPS, motion alone makes no trip. One that is stored already goes into the trip that it led to, or stays.
+    unrouted = [entry for entry in entries if routed and entry.trip_id and entry not in routed]
+    heirs = {entry: max(periods, key=entry.core.shared_s, default=None) for entry in unrouted}
+    if apart := {entry for entry, heir in heirs.items() if not heir or heir.shared_s(entry.core) < -NO_STOP_S}:
+        return derive(reader, [entry for entry in entries if entry not in apart], shrunk)
+    for trip, period in zip(found, periods, strict=True):
+        sources = [entry for entry in entries if entry.core.shared_s(period) >= 0 or heirs.get(entry) == period]
         derived = DerivedTrip(period, sources or [one for one in entries if one.span.shared_s(period) >= 0], trip)
         if not shrunk and (same := _unchanged(period, sources, read, joined)):
             derived = replace(_same_as(reader, same, period), sources=sources)

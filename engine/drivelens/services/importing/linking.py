@@ -58,9 +58,8 @@ class Linker:
         for entry in touching:
             self._join_overlapping(entry)
         self.left_out.update(entry for entry in twins if entry.disputed and entry not in self.known)
-        for entry in touching:
-            for forward in (False, True) if self._is_kept(entry) else ():
-                self._join_following(entry, forward)
+        for entry in filter(self._is_kept, touching):
+            self._join_neighbours(entry)
         drives = dict.fromkeys(self._drive[entry] for entry in self.new if self._is_kept(entry))
         return [sorted(drive.entries, key=self._rank.__getitem__) for drive in drives]
 
@@ -133,6 +132,17 @@ class Linker:
         east = np.interp(times, other[0], other[2]) - one[2][probes]
         apart = np.hypot(north, east * np.cos(np.radians(latitudes))) * METRES_A_DEGREE
         return bool(len(apart) and apart.min() > CLEARLY_APART_M)
+
+    def _join_neighbours(self, entry: Entry) -> None:
+        """The nearest first: between a private trip and a visible one, it can go with only one of them."""
+        named = [other for other in self._near[entry] if self._is_kept(other) and _named_alike(entry, other)]
+        named.sort(key=lambda other: -other.core.shared_s(entry.core))
+        for other in named:  # late reports may come in one piece with parked samples from beyond their trip
+            if _surrounds(entry.span, other.span) and self._may_follow(entry, other) and self._alike(entry, other):
+                self._unite(entry, [other])
+        ahead = next((other.core > entry.core for other in named if other.trip_id), False)
+        for forward in ahead, not ahead:
+            self._join_following(entry, forward)
 
     def _join_following(self, entry: Entry, forward: bool) -> None:
         """Goes from piece to piece as far as the next trip, since pieces that are none may yet be one together."""
@@ -288,6 +298,10 @@ def _named_apart(a: Entry, b: Entry, drivers: bool = False) -> bool:
 
 def _share_time(a: Period, b: Period) -> bool:
     return a.shared_s(b) >= min(SLACK_S, a.seconds / 2, b.seconds / 2)
+
+
+def _surrounds(outer: Period, inner: Period) -> bool:
+    return outer.started_at <= inner.started_at and inner.ended_at <= outer.ended_at
 
 
 def _gap_s(a: Entry, b: Entry) -> float:
