@@ -123,3 +123,76 @@ def test_a_stored_drive_without_gps_stays_when_the_phone_streams_on_until_the_ne
     later = drive(MONDAY + timedelta(seconds=900), phone=True)
     send(store, senders.sensor_logger(standing, token) + senders.sensor_logger(later, token))
     assert (trips_of(store)[0], len(trips_of(store))) == (first, 2)
+
+
+def day_of(token, *drives):
+    """Gives the reports between two minutes of a day: one every ten seconds, driving between these minutes."""
+    time = np.arange(0, 7200, 10.0)
+    speed = 20.0 * sum((time > 60 * start) & (time <= 60 * end) for start, end in drives)
+    fixes = Fixes(time, 50 + np.cumsum(speed) / 11_100, 10 + np.sin(time) / 1e5, speed)
+    requests = senders.owntracks(replace(drive(), fixes=fixes), token)
+    return lambda from_minute, until_minute: requests[round(6 * from_minute) : round(6 * until_minute)]
+
+
+def whole_minutes_of(store):
+    return [(int(start), int(end)) for start, end in minutes_of(store)]
+
+
+def hide(store, position, **given):
+    trip_ids = [trips_of(store)[position].id]
+    manage.reassign(store, LOCAL_MANAGER, trip_ids, **given)
+    manage.set_private(store, LOCAL_MANAGER, trip_ids, True)
+
+
+def test_a_few_fixes_that_came_alone_do_not_cut_a_private_trip_in_two(store, token):
+    day = day_of(token, (0, 110))
+    send(store, day(100, 110))
+    hide(store, 0, driver="Bob")
+    for late in day(30, 30.2), day(30.2, 100), day(0, 30):
+        send(store, late)
+    assert (whole_minutes_of(store), trips_of(store)[0].private) == ([(0, 109)], True)
+
+
+def test_no_visible_trip_is_drawn_across_a_private_one(store, token):
+    day = day_of(token, (0, 0.8), (4, 5))
+    send(store, day(3, 5))
+    hide(store, 0, vehicle="Car")
+    for late in day(5, 15), day(0, 1):
+        send(store, late)
+    assert whole_minutes_of(store) == [(0, 0), (3, 5)]
+    assert [trip.private for trip in trips_of(store)] == [False, True]
+
+
+def test_a_batch_that_reaches_across_trips_with_other_marks_is_not_left_out(store, token):
+    day = day_of(token, (0, 10), (15, 30))
+    send(store, day(0, 3) + day(5, 25))
+    manage.set_passenger(store, LOCAL_MANAGER, [trips_of(store)[1].id], True)
+    send(store, day(3, 5) + day(25, 30))
+    assert whole_minutes_of(store) == [(0, 10), (14, 29)]
+    assert rows(store, schema.devices)[0].problem is None
+
+
+def test_parked_fixes_that_were_stored_with_an_earlier_trip_do_not_split_a_later_one(store, token):
+    day = day_of(token, (0, 10), (80, 100))
+    for batch in day(0, 15) + day(110, 112), day(75, 90), day(90, 110):
+        send(store, batch)
+    assert whole_minutes_of(store) == [(0, 10), (79, 100)]
+
+
+def test_reassigning_a_trip_does_not_move_the_end_of_the_one_before(store, token):
+    day = day_of(token, (0, 10), (13.5, 30), (40, 50))
+    send(store, day(0, 20))
+    first = trips_of(store)[0]
+    manage.reassign(store, LOCAL_MANAGER, [trips_of(store)[1].id], vehicle="Car")
+    send(store, day(20, 55))
+    assert (trips_of(store)[0], whole_minutes_of(store)[1:]) == (first, [(13, 30), (39, 50)])
+
+
+@pytest.mark.parametrize(("private", "expected"), [(0, [(0, 69), (70, 74)]), (1, [(0, 4), (5, 74)])])
+def test_what_links_a_visible_trip_to_a_private_one_is_private(store, token, private, expected):
+    day = day_of(token, (0, 75))
+    send(store, day(0, 5) + day(70, 75))
+    hide(store, private)
+    send(store, day(5, 70))
+    assert whole_minutes_of(store) == expected
+    assert [trip.private for trip in trips_of(store)] == [private == 0, private == 1]

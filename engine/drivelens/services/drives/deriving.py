@@ -1,6 +1,7 @@
 """Cutting the kept samples of one drive into trips, as a single file of them would be cut, and storing the result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -11,13 +12,13 @@ from drivelens.recording import Recording, Trip
 from drivelens.roads.atlas import Atlas
 from drivelens.services.attention.sessions import delete_sessions
 from drivelens.services.drives.analysing import analyze
-from drivelens.services.drives.entries import Entry
+from drivelens.services.drives.entries import Entry, agree, time_affected
 from drivelens.services.learning.destinations import retire_models
 from drivelens.services.working_hours import hide_outside_hours
 from drivelens.store.database import batches
 from drivelens.store.deleted_privacy import remember_privacy, were_private
 from drivelens.store.fingerprints import fingerprint_of
-from drivelens.store.joining import join
+from drivelens.store.joining import SLACK_S, join
 from drivelens.store.parts import JUST_S, Part, Period, insert_parts, period_of
 from drivelens.store.rosters import read_rosters, rostered_driver
 from drivelens.store.rows import Row, TripRows, insert_trips, update_trips
@@ -69,33 +70,70 @@ class Derivation:
 
 def derive(reader: SampleReader, entries: Sequence[Entry], shrunk: bool = False) -> Derivation:
     """Stored entries come first. With `shrunk`, they have lost samples, so no stored analysis still holds."""
-    from drivelens.motion import find_trips
-
     if len(entries) == 1 and (entry := entries[0]).piece:
         own = _same_as(reader, entry, entry.period) if entry.period else None
         return Derivation(entries, [own] if own else [], [(entry, entry.parts[0], own)])
+    return _cut_again(reader, entries, _unsettled(entries), shrunk)
+
+
+def _cut_again(reader: SampleReader, entries: Sequence[Entry], unsettled: Period, shrunk: bool) -> Derivation:
+    from drivelens.motion import find_trips
+
     read = [(entry, part, reader.read(part.place)) for entry in entries for part in entry.parts]
-    joined = _during(join([samples for *_, samples in read]), _unsettled(entries))
+    joined = _during(join([samples for *_, samples in read]), unsettled)
     named = any(entry.trip_key is not None for entry in entries)
     joined = replace(joined, trip_id="named" if named else None, date_assumed=entries[0].date_assumed)
-    derivation = Derivation(entries, [], shrunk=shrunk)
     found = find_trips(joined)[0] if sample_count(joined) else []
-    periods = list(map(period_of, found))
+    settled = [entry for entry in entries if entry.trip_id and entry.core.shared_s(unsettled) < 0]
+    stored = [entry for entry in entries if entry.trip_id and entry not in settled]
     routed = {entry for entry, _, samples in read if len(samples.fixes)}
     # Beside GPS, motion alone makes no trip. One that is stored already goes into the trip that it led to, or stays.
-    unrouted = [entry for entry in entries if routed and entry.trip_id and entry not in routed]
-    heirs = {entry: max(periods, key=entry.core.shared_s, default=None) for entry in unrouted}
-    if apart := {entry for entry, heir in heirs.items() if not heir or heir.shared_s(entry.core) < -NO_STOP_S}:
-        return derive(reader, [entry for entry in entries if entry not in apart], shrunk)
-    for trip, period in zip(found, periods, strict=True):
-        sources = [entry for entry in entries if entry.core.shared_s(period) >= 0 or heirs.get(entry) == period]
-        derived = DerivedTrip(period, sources or [one for one in entries if one.span.shared_s(period) >= 0], trip)
-        if not shrunk and (same := _unchanged(period, sources, read, joined)):
-            derived = replace(_same_as(reader, same, period), sources=sources)
-        derivation.trips.append(derived)
+    unrouted = [entry for entry in stored if routed and entry not in routed]
+    led_to = {entry: _led_to(entry, found, routed) for entry in unrouted}
+    if apart := {entry for entry, trip in led_to.items() if trip is None}:
+        return _cut_again(reader, [entry for entry in entries if entry not in apart], unsettled, shrunk)
+    derivation = Derivation(entries, [DerivedTrip(entry.core, [entry]) for entry in settled], shrunk=shrunk)
+    for whole in found:
+        its = [entry for entry in stored if entry.core.shared_s(period_of(whole)) >= 0 or led_to.get(entry) is whole]
+        for trip, was in _kept_apart(whole, its):
+            period = period_of(trip)
+            sources = was + [entry for entry in entries if not entry.trip_id and entry.core.shared_s(period) >= 0]
+            derived = DerivedTrip(period, sources or _holding(period, entries), trip)
+            if not shrunk and (same := _unchanged(period, sources, read, joined)):
+                derived = replace(_same_as(reader, same, period), sources=sources)
+            derivation.trips.append(derived)
+    derivation.trips.sort(key=lambda trip: trip.period)
     for entry, part, samples in read:
         derivation.parts += [(entry, *share) for share in _shared_out(entry, part, samples, derivation.trips)]
     return derivation
+
+
+def _led_to(entry: Entry, found: list[Trip], routed: set[Entry]) -> Trip | None:
+    """The trip that one without GPS lies in, or runs into with neither a stop nor a pause in the samples."""
+    slack_s = NO_STOP_S if any(entry.span.shared_s(other.span) >= -SLACK_S for other in routed) else 0
+    nearest = max(found, key=lambda trip: entry.core.shared_s(period_of(trip)), default=None)
+    return nearest if nearest and entry.core.shared_s(period_of(nearest)) >= -slack_s else None
+
+
+def _kept_apart(trip: Trip, stored: list[Entry]) -> Iterator[tuple[Trip, list[Entry]]]:
+    """Cuts it between stored trips that cannot be one, and gives each share with the stored trips that it holds."""
+    groups, edges = [list[Entry]()], [-math.inf]
+    for entry in sorted(stored, key=lambda one: one.core):
+        if not agree([*groups[-1], entry]):
+            # What lies between the two goes to the earlier, unless that would show part of a private trip.
+            edges.append(groups[-1][-1].core.ended_at + JUST_S if entry.private else entry.core.started_at - JUST_S)
+            groups.append([])
+        groups[-1].append(entry)
+    for group, window in zip(groups, pairwise([*edges, math.inf]), strict=True):
+        share = samples_in(trip, [window]) if len(groups) > 1 else trip
+        if len(share.fixes) > 1 or share.accel:
+            yield share, [entry for entry in stored if entry in group]
+
+
+def _holding(period: Period, entries: Sequence[Entry]) -> list[Entry]:
+    """For a trip that none of them had by itself. It takes nothing over from a stored trip unless it has to."""
+    holding = [entry for entry in entries if entry.span.shared_s(period) >= 0]
+    return [entry for entry in holding if not entry.trip_id] or holding
 
 
 def _unsettled(entries: Sequence[Entry]) -> Period:
@@ -103,9 +141,12 @@ def _unsettled(entries: Sequence[Entry]) -> Period:
     first, last = min(entries, key=lambda one: one.span.started_at), max(entries, key=lambda one: one.span.ended_at)
     settled_start = all(first.core.started_at <= one.span.started_at for one in entries if one is not first)
     settled_end = all(last.core.ended_at >= one.span.ended_at for one in entries if one is not last)
-    return Period(
-        (first.core if settled_start else first.span).started_at, (last.core if settled_end else last.span).ended_at
-    )
+    started_at = (first.core if settled_start else first.span).started_at
+    ended_at = (last.core if settled_end else last.span).ended_at
+    if not (new := [entry for entry in entries if entry.piece]):
+        return Period(started_at, ended_at)
+    affected = time_affected(new, entries)
+    return Period(max(started_at, affected.started_at), min(ended_at, affected.ended_at))
 
 
 def _unchanged(period: Period, sources: list[Entry], read: list[_Read], joined: Recording) -> Entry | None:

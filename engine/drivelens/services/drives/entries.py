@@ -1,5 +1,6 @@
 """What an import compares: stored trips, stored samples that are in no trip, and the pieces of new files."""
 
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,7 @@ class Piece:
     cut_ends: int  # how many ends of its recording it holds, where the vehicle was under way
     trip: Trip | None  # until it is analysed or leaves this process
     rows: TripRows | None = None
+    device_id: int | None = None  # if a connected device sent it
 
 
 @dataclass(eq=False, slots=True)
@@ -59,6 +61,10 @@ class Entry:
         return self.period or self.span
 
     @property
+    def private(self) -> bool:
+        return any(self.marks[:1])
+
+    @property
     def trip_key(self) -> int | None:
         return next((part.trip_key for part in self.parts if part.trip_key is not None), None)
 
@@ -67,6 +73,40 @@ class Entry:
 
     def samples(self, reader: SampleReader) -> Recording:
         return join([reader.read(part.place) for part in self.parts])
+
+    def shares_device(self, reader: SampleReader, new: Piece) -> bool:
+        """Whether it has samples from the device that sent that piece, under the names that the device has now."""
+        places = (part.place for part in self.parts if part.source == new.part.source)
+        sent = (reader.read(place).device_id == new.device_id for place in places)
+        return bool(new.device_id) and self.is_sound(reader) and any(sent)
+
+
+def agree(entries: Sequence[Entry]) -> bool:
+    """Whether they can be one trip without changing what any of them says of who drove what, or of who may look."""
+    said = ({getattr(one, name) for one in entries} - {None, ()} for name in ("driver", "vehicle", "marks"))
+    return max(map(len, said)) <= 1
+
+
+def reach_s() -> float:
+    """The longest silence that one trip can have in it."""
+    from drivelens.motion.gaps import LONGEST_GAP_S
+
+    return LONGEST_GAP_S
+
+
+def time_affected(new: Iterable[Entry], stored: Collection[Entry]) -> Period:
+    """In which new samples can change the trips: from the stored trip before them to the one after, if in reach."""
+    own = _covering([entry.span for entry in new])
+    near = [one.core for one in stored if one.trip_id and one.core.shared_s(own) >= -reach_s()]
+    reached = Period(
+        max((one.started_at for one in near if one.ended_at < own.started_at), default=own.started_at - reach_s()),
+        min((one.ended_at for one in near if one.started_at > own.ended_at), default=own.ended_at + reach_s()),
+    )
+    return _covering([reached, *(one for one in near if one.shared_s(reached) >= 0)])
+
+
+def _covering(periods: Sequence[Period]) -> Period:
+    return Period(min(one.started_at for one in periods), max(one.ended_at for one in periods))
 
 
 def find_stored(connection: Connection, which: ColumnElement[bool]) -> Found:

@@ -1,7 +1,8 @@
 """Deciding, for each piece of a new file, whether it is new, already stored, or more of a drive that is known.
 
 Pieces are of one drive when they overlap in time or follow each other, and name the same vehicle. Where either names no
-vehicle the driver stands in for it, and where that is missing too, being in the same place does.
+vehicle the driver stands in for it, and where that is missing too, being in the same place does. What a connected
+device sends is also cut together with all that it sent around that time, whatever has been done with those trips since.
 """
 
 import math
@@ -13,7 +14,7 @@ from functools import cache
 import numpy as np
 
 from drivelens.recording import Fixes
-from drivelens.services.drives.entries import Entry
+from drivelens.services.drives.entries import Entry, agree, reach_s, time_affected
 from drivelens.store.joining import SLACK_S, metres_apart, same_accelerometer, seconds_added
 from drivelens.store.parts import Period
 from drivelens.store.samples import SampleReader, clocks_of
@@ -54,12 +55,16 @@ class Linker:
         self.known.update(entry for entry, stored in twins.items() if self._repeats(entry, stored))
         dated = [entry for entry in self._rank if not entry.date_assumed and entry not in self.known]
         self._near = _near_in_time(dated, reach_s())
+        sent_before = dict(self._sent_before())
+        self.known.update(entry for entry, stored in sent_before.items() if not self._adds_to(entry, stored))
         touching = [entry for entry in self.new if entry in self._near]
-        for entry in touching:
-            self._join_overlapping(entry)
+        for entry in filter(self._is_kept, touching):
+            self._join_overlapping(entry, sent_before.get(entry, ()))
         self.left_out.update(entry for entry in twins if entry.disputed and entry not in self.known)
         for entry in filter(self._is_kept, touching):
             self._join_neighbours(entry)
+        for entry in filter(self._is_kept, sent_before):
+            self._unite(entry, sent_before[entry], regardless=True)
         drives = dict.fromkeys(self._drive[entry] for entry in self.new if self._is_kept(entry))
         return [sorted(drive.entries, key=self._rank.__getitem__) for drive in drives]
 
@@ -80,10 +85,33 @@ class Linker:
         sensors = len(clocks_of(entry.samples(self.reader)))
         return any(not t.is_sound(self.reader) or len(clocks_of(t.samples(self.reader))) >= sensors for t in twins)
 
-    def _join_overlapping(self, entry: Entry) -> None:
-        before = [
-            other for other in self._near[entry] if self._rank[other] < self._rank[entry] and self._is_kept(other)
-        ]
+    def _sent_before(self) -> Iterator[tuple[Entry, list[Entry]]]:
+        """For each piece from a device, what is stored from that device in the time that its reports can affect."""
+        batches, by_source = defaultdict(list), defaultdict(list)
+        for entry in self.new:
+            if entry.piece and entry.piece.device_id:
+                batches[entry.file].append(entry)
+        for entry in self.stored if batches else ():
+            for source in {part.source for part in entry.parts}:
+                by_source[source].append(entry)
+        for batch in batches.values():
+            stored, piece = by_source[batch[0].parts[0].source], batch[0].piece
+            named = [other for entry in batch for other in self._near.get(entry, ()) if _named_alike(entry, other)]
+            affected = time_affected(batch, [*stored, *named])
+            stored = [one for one in stored if one.span.shared_s(affected) >= 0]
+            stored = [one for one in stored if piece and one.shares_device(self.reader, piece)]
+            touched = [one for one in stored if any(_gap_s(one, entry) <= SLACK_S for entry in batch)]
+            if not any(map(self._track, [*batch, *touched])):  # beside GPS, motion alone would make no trip
+                stored = [one for one in stored if not self._track(one)]
+            yield from ((entry, stored) for entry in batch if stored)
+
+    def _adds_to(self, entry: Entry, stored: Sequence[Entry]) -> bool:
+        places = [part.place for one in stored for part in one.parts if part.period.shared_s(entry.span) > -SLACK_S]
+        return not places or seconds_added(list(map(self.reader.read, places)), entry.samples(self.reader)) > 0
+
+    def _join_overlapping(self, entry: Entry, sent_before: Sequence[Entry]) -> None:
+        others = (other for other in self._near[entry] if self._is_kept(other) and other not in sent_before)
+        before = [other for other in others if self._rank[other] < self._rank[entry]]
         matches = [other for other in before if _share_time(other.core, entry.core) and self._same_drive(other, entry)]
         if not matches:
             return
@@ -135,12 +163,9 @@ class Linker:
 
     def _join_neighbours(self, entry: Entry) -> None:
         """The nearest first: between a private trip and a visible one, it can go with only one of them."""
-        named = [other for other in self._near[entry] if self._is_kept(other) and _named_alike(entry, other)]
-        named.sort(key=lambda other: -other.core.shared_s(entry.core))
-        for other in named:  # late reports may come in one piece with parked samples from beyond their trip
-            if _surrounds(entry.span, other.span) and self._may_follow(entry, other) and self._alike(entry, other):
-                self._unite(entry, [other])
-        ahead = next((other.core > entry.core for other in named if other.trip_id), False)
+        stored = [other for other in self._near[entry] if other.trip_id and _named_alike(entry, other)]
+        nearest = max(stored, key=lambda other: other.core.shared_s(entry.core), default=entry)
+        ahead = nearest.core > entry.core
         for forward in ahead, not ahead:
             self._join_following(entry, forward)
 
@@ -217,13 +242,13 @@ class Linker:
         in_time = 0 < later.span.started_at - earlier.span.ended_at <= STANDING_SEAM_S
         return in_time and stood_between(self._track(earlier), self._track(later))
 
-    def _unite(self, entry: Entry, others: Sequence[Entry]) -> bool:
-        """False if they disagree on who drove what, or on what is private."""
+    def _unite(self, entry: Entry, others: Sequence[Entry], regardless: bool = False) -> bool:
+        """False if they disagree on who drove what, or on what is private, unless they are united `regardless`."""
         drive, *rest = sorted(
             dict.fromkeys(map(self._drive.__getitem__, (entry, *others))), key=lambda d: -len(d.entries)
         )
         joining = [one for other in rest for one in other.entries]
-        if joining and not _agree([*drive.entries, *joining]):
+        if joining and not (regardless or agree([*drive.entries, *joining])):
             return False
         drive.entries += joining
         self._drive.update(dict.fromkeys(joining, drive))
@@ -245,21 +270,6 @@ class Linker:
             route = track.time, track.latitude, track.longitude
         usable = route is not None and len(route[0]) > 1 and np.abs(route[2]).max() < 179  # off the date line
         return route if usable else None
-
-
-def reach_s() -> float:
-    """The longest silence that one trip can have in it."""
-    from drivelens.motion.gaps import LONGEST_GAP_S
-
-    return LONGEST_GAP_S
-
-
-def _agree(entries: Sequence[Entry]) -> bool:
-    """Whether they can be one trip without changing what any of them says of who drove what, or of who may look."""
-    drivers, vehicles, marks = (
-        {getattr(one, name) for one in entries} - {None, ()} for name in ("driver", "vehicle", "marks")
-    )
-    return max(len(drivers), len(vehicles), len(marks)) <= 1
 
 
 def _near_in_time(entries: list[Entry], reach: float) -> dict[Entry, list[Entry]]:
@@ -298,10 +308,6 @@ def _named_apart(a: Entry, b: Entry, drivers: bool = False) -> bool:
 
 def _share_time(a: Period, b: Period) -> bool:
     return a.shared_s(b) >= min(SLACK_S, a.seconds / 2, b.seconds / 2)
-
-
-def _surrounds(outer: Period, inner: Period) -> bool:
-    return outer.started_at <= inner.started_at and inner.ended_at <= outer.ended_at
 
 
 def _gap_s(a: Entry, b: Entry) -> float:

@@ -13,9 +13,9 @@ from drivelens.errors import DriveLensError
 from drivelens.ingest.receipt import Receipt
 from drivelens.progress import Progress, quietly
 from drivelens.services.drives.deriving import Derivation, DerivationWriter, analyze_derived, derive
-from drivelens.services.drives.entries import VEHICLE_ID, Entry, Found, entries_of, find_stored
+from drivelens.services.drives.entries import VEHICLE_ID, Entry, Found, entries_of, find_stored, reach_s
 from drivelens.services.import_outcome import Imported
-from drivelens.services.importing.linking import Linker, Route, reach_s
+from drivelens.services.importing.linking import Linker, Route
 from drivelens.services.importing.naming import Naming
 from drivelens.services.importing.recognising import Twin, find_twins
 from drivelens.services.importing.staging import StagedFile
@@ -110,12 +110,13 @@ class Plan:
         }
         ids = {row_id for key, row_id in ids_by_key(connection, vehicles).items() if key in keys}
         ids.update(twin.vehicle_id for twin in twins if twin.vehicle_id)
-        any_vehicle = None in keys or len(ids) > MAX_BOUND_VALUES
+        sent = {piece.part.source for piece in dated if piece.device_id}  # its trips may be another vehicle's by now
+        any_vehicle = None in keys or len(ids) + len(sent) > MAX_BOUND_VALUES
         return (
             (trip_parts.c.ended_at >= min(piece.part.started_at for piece in dated) - reach_s())
             & (trip_parts.c.started_at <= max(piece.part.ended_at for piece in dated) + reach_s())
             & trips.c.date_assumed.is_not(True)
-            & (true() if any_vehicle else or_(VEHICLE_ID.in_(ids), VEHICLE_ID.is_(None)))
+            & (true() if any_vehicle else or_(VEHICLE_ID.in_(ids), VEHICLE_ID.is_(None), trip_parts.c.source.in_(sent)))
         )
 
     def _routes(self, connection: Connection) -> dict[int | None, bytes]:
@@ -138,7 +139,7 @@ class Plan:
         reader, only_driver = SampleReader(self.store.samples), self.uploader and name_key(self.uploader)
         self.linker = Linker(reader, self.stored, list(self.new.values()), self._route_of, only_driver)
         self.derivations = list[Derivation]()
-        for entries in self.linker.drives(self._named_after_twins()):
+        for entries in self.linker.drives(self._named_after_twins(reader)):
             derivation = derive(reader, entries)
             if self.uploader and derivation.lost:  # a driver's upload never takes a trip away
                 self.linker.left_out.update(entry for entry in entries if entry.piece)
@@ -146,12 +147,12 @@ class Plan:
                 self.derivations.append(derivation)
         analyze_derived(self.derivations, stored_atlas(self.store), progress, spread)
 
-    def _named_after_twins(self) -> dict[Entry, list[Entry]]:
+    def _named_after_twins(self, reader: SampleReader) -> dict[Entry, list[Entry]]:
         """The very same samples are of the same drive, whichever names they are given now."""
         owner = {part.id: entry for entry in self.stored for part in entry.parts}
         twins = defaultdict(list)
         for twin in self.twins:
-            if stored := owner.get(twin.part.id):
+            if (stored := owner.get(twin.part.id)) and not stored.shares_device(reader, twin.piece):
                 twins[entry := self.new[twin.piece]].append(stored)
                 entry.vehicle = stored.vehicle or entry.vehicle
                 entry.disputed |= len({entry.driver, stored.driver} - {None}) > 1

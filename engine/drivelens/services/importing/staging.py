@@ -184,7 +184,7 @@ def _cut(recording: Recording, number: int, trips: list[Trip], runs: Runs, rolli
             hashes = np.append(hashes, fingerprint)
         part = Part(Place(*_UNWRITTEN, edges[at], edges[at + 1]), *span, stop - first, fingerprint, source, key)
         cut_ends = 0 if key or not trip else (at == 0 and rolling[0]) + (at == len(trips) - 1 and rolling[1])
-        cuts.append(_Cut(Piece(part, number, *names, period, cut_ends, trip), hashes))
+        cuts.append(_Cut(Piece(part, number, *names, period, cut_ends, trip, None, recording.device_id), hashes))
     return cuts
 
 

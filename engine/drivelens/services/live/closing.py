@@ -7,7 +7,7 @@ import logging
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,6 @@ from drivelens.services.devices import NAMES, WITH_NAMES
 from drivelens.services.importing.committing import Importer, commit_together
 from drivelens.services.importing.one_file import DEVICE
 from drivelens.services.importing.staging import Intake, StagedFile, stage_recordings
-from drivelens.services.live.naming import named_stretches
 from drivelens.store.database import Store
 from drivelens.store.reports import mark_idle
 from drivelens.store.sample_folder import settle
@@ -122,8 +121,9 @@ def _store(
                 size += waiting.size
                 # A sample drive is dropped: dated today, it would move every screen away from the sample fleet's month.
                 if not waiting.device.simulated and (everything or _is_worth_storing(waiting, now)):
-                    stretches = named_stretches(store, waiting.device, waiting.assembled.recording)
-                    staged[device_id] = stage_recordings(intake, stretches, waiting.assembled.receipt)
+                    recording, receipt = waiting.assembled.recording, waiting.assembled.receipt
+                    named = {"vehicle": waiting.device.vehicle, "driver": waiting.device.driver, "device_id": device_id}
+                    staged[device_id] = stage_recordings(intake, [replace(recording, **named)], receipt)
         take_off = partial(_take_off_the_list, loaded, set(staged), now)
         outcomes = commit_together(Importer(store, DEVICE), list(staged.values()), alongside=take_off)
     except BaseException:
