@@ -15,7 +15,7 @@ from drivelens.store import LOCAL_MANAGER, schema
 from tests.live import senders
 from tests.live.senders import MONDAY, deliver_and_close, drive, parked
 from tests.live.stored import assert_same_trips, trips_in_file, trips_of
-from tests.store.stories import rows
+from tests.store.stories import add, rows
 
 LATER = MONDAY.timestamp() + 86_400
 
@@ -196,3 +196,34 @@ def test_what_links_a_visible_trip_to_a_private_one_is_private(store, token, pri
     send(store, day(5, 70))
     assert whole_minutes_of(store) == expected
     assert [trip.private for trip in trips_of(store)] == [private == 0, private == 1]
+
+
+def test_reports_that_fill_a_hole_can_move_the_end_of_their_trip_back(store, token):
+    day = day_of(token, (0, 10))
+    send(store, day(0, 9) + day(11.5, 20))
+    send(store, day(9, 11.5))
+    assert minutes_of(store) == [(0, 10.5)]
+
+
+def test_a_trip_that_is_given_to_another_vehicle_is_not_continued_by_that_vehicles_tracker(store, token):
+    van, car = day_of(token, (0, 20)), day_of(add_device(store, LOCAL_MANAGER, "Car").token, (12, 30))
+    send(store, van(0, 10))
+    manage.reassign(store, LOCAL_MANAGER, [trips_of(store)[0].id], vehicle="Car")
+    send(store, van(10, 25) + car(10, 35))
+    assert whole_minutes_of(store) == [(0, 20), (10, 30)]
+
+
+def test_a_second_device_in_the_vehicle_continues_a_private_trip(store, token):
+    second = add_device(store, LOCAL_MANAGER, "Tracker", vehicle="Van").token
+    send(store, day_of(token, (0, 20))(0, 10))
+    hide(store, 0)
+    send(store, day_of(second, (0, 20))(10, 25))
+    assert (whole_minutes_of(store), trips_of(store)[0].private) == ([(0, 20)], True)
+
+
+def test_a_device_continues_an_imported_trip_in_a_batch_that_holds_fixes_from_before_it(store, token):
+    later = drive(MONDAY + timedelta(minutes=20))
+    add(store, later.between(0, 100), vehicle="Van")
+    before = senders.owntracks(parked(drive(), 300), token)
+    send(store, before + senders.owntracks(later.between(101, np.inf), token))
+    assert minutes_of(store) == [(20, pytest.approx(20 + later.end_s / 60, abs=0.5))]

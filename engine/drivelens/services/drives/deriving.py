@@ -138,15 +138,15 @@ def _holding(period: Period, entries: Sequence[Entry]) -> list[Entry]:
 
 def _unsettled(entries: Sequence[Entry]) -> Period:
     """The time that is cut again. The outer ends of the outer trips were found from stops that are not all here."""
+    new = [entry for entry in entries if entry.piece]
+    if any(entry.piece and entry.piece.device_id for entry in new):  # all that it sent in that time is here
+        return time_affected(new, entries)
     first, last = min(entries, key=lambda one: one.span.started_at), max(entries, key=lambda one: one.span.ended_at)
     settled_start = all(first.core.started_at <= one.span.started_at for one in entries if one is not first)
     settled_end = all(last.core.ended_at >= one.span.ended_at for one in entries if one is not last)
-    started_at = (first.core if settled_start else first.span).started_at
-    ended_at = (last.core if settled_end else last.span).ended_at
-    if not (new := [entry for entry in entries if entry.piece]):
-        return Period(started_at, ended_at)
-    affected = time_affected(new, entries)
-    return Period(max(started_at, affected.started_at), min(ended_at, affected.ended_at))
+    return Period(
+        (first.core if settled_start else first.span).started_at, (last.core if settled_end else last.span).ended_at
+    )
 
 
 def _unchanged(period: Period, sources: list[Entry], read: list[_Read], joined: Recording) -> Entry | None:

@@ -42,6 +42,7 @@ class Linker:
     new: Sequence[Entry]
     route_of: Callable[[Entry], Route | None]  # of a stored trip, without reading its samples
     only_driver: str | None = None  # set when a driver uploads, who may add to no one else's trips
+    vehicle_of: Mapping[int | None, int] = field(default_factory=dict)  # each device in the reporting vehicles
     known: set[Entry] = field(default_factory=set)  # new entries that add nothing
     left_out: set[Entry] = field(default_factory=set)  # those that add something, but may not
     blocked: set[Entry] = field(default_factory=set)  # those left out because a damaged trip is in their way
@@ -99,14 +100,15 @@ class Linker:
             named = [other for entry in batch for other in self._near.get(entry, ()) if _named_alike(entry, other)]
             affected = time_affected(batch, [*stored, *named])
             stored = [one for one in stored if one.span.shared_s(affected) >= 0]
-            stored = [one for one in stored if piece and one.shares_device(self.reader, piece)]
-            touched = [one for one in stored if any(_gap_s(one, entry) <= SLACK_S for entry in batch)]
-            if not any(map(self._track, [*batch, *touched])):  # beside GPS, motion alone would make no trip
-                stored = [one for one in stored if not self._track(one)]
-            yield from ((entry, stored) for entry in batch if stored)
+            if not (stored := [one for one in stored if piece and one.shares_device(self.reader, piece)]):
+                continue
+            routed = list(filter(self._track, [*stored, *batch]))
+            if not any(_gap_s(one, entry) <= SLACK_S for one in routed for entry in batch):
+                stored = [one for one in stored if one not in routed]  # beside GPS, motion alone would make no trip
+            yield from ((entry, stored) for entry in batch)
 
     def _adds_to(self, entry: Entry, stored: Sequence[Entry]) -> bool:
-        places = [part.place for one in stored for part in one.parts if part.period.shared_s(entry.span) > -SLACK_S]
+        places = [part.place for one in stored for part in one.parts if part.period.shared_s(entry.span) >= 0]
         return not places or seconds_added(list(map(self.reader.read, places)), entry.samples(self.reader)) > 0
 
     def _join_overlapping(self, entry: Entry, sent_before: Sequence[Entry]) -> None:
@@ -163,9 +165,12 @@ class Linker:
 
     def _join_neighbours(self, entry: Entry) -> None:
         """The nearest first: between a private trip and a visible one, it can go with only one of them."""
-        stored = [other for other in self._near[entry] if other.trip_id and _named_alike(entry, other)]
-        nearest = max(stored, key=lambda other: other.core.shared_s(entry.core), default=entry)
-        ahead = nearest.core > entry.core
+        named = [other for other in self._near[entry] if self._is_kept(other) and _named_alike(entry, other)]
+        named.sort(key=lambda other: -other.core.shared_s(entry.core))
+        for other in named:  # a piece may come with parked samples from beyond the trip that it continues
+            if _surrounds(entry.span, other.span) and self._may_follow(entry, other) and self._alike(entry, other):
+                self._unite(entry, [other])
+        ahead = next((other.core > entry.core for other in named if other.trip_id), False)
         for forward in ahead, not ahead:
             self._join_following(entry, forward)
 
@@ -213,7 +218,7 @@ class Linker:
 
     def _alike(self, a: Entry, b: Entry) -> bool:
         """Both have GPS or neither, or one device sent them, and they were not far apart at one time."""
-        if not (a.is_sound(self.reader) and b.is_sound(self.reader)):
+        if not (a.is_sound(self.reader) and b.is_sound(self.reader)) or self._from_two_vehicles(a, b):
             return False
         if bool(self._track(a)) != bool(self._track(b)):
             return self._one_stream(a, b)
@@ -222,8 +227,17 @@ class Linker:
 
     def _one_stream(self, a: Entry, b: Entry) -> bool:
         """Whether one device sent both with no pause between them, as a phone does while it waits for a fix."""
-        of_a, of_b = ({self.reader.read(part.place).device_id for part in one.parts} for one in (a, b))
-        return _gap_s(a, b) <= SLACK_S and bool(of_a & of_b - {None})
+        return _gap_s(a, b) <= SLACK_S and bool(self._senders(a) & self._senders(b) - {None})
+
+    def _from_two_vehicles(self, a: Entry, b: Entry) -> bool:
+        """By their devices. A trip that was reassigned is still continued by its own, wherever that goes."""
+        if not self.vehicle_of or {part.source for part in a.parts} & {part.source for part in b.parts}:
+            return False
+        of_a, of_b = self._senders(a), self._senders(b)
+        return None not in of_a | of_b and {*map(self.vehicle_of.get, of_a)}.isdisjoint(map(self.vehicle_of.get, of_b))
+
+    def _senders(self, entry: Entry) -> set[int | None]:
+        return {self.reader.read(part.place).device_id for part in entry.parts}
 
     def _seamless(self, earlier: Entry, later: Entry) -> bool:
         """Whether the later begins when and where the earlier was about to have its next fix."""
@@ -308,6 +322,10 @@ def _named_apart(a: Entry, b: Entry, drivers: bool = False) -> bool:
 
 def _share_time(a: Period, b: Period) -> bool:
     return a.shared_s(b) >= min(SLACK_S, a.seconds / 2, b.seconds / 2)
+
+
+def _surrounds(outer: Period, inner: Period) -> bool:
+    return outer.started_at <= inner.started_at and inner.ended_at <= outer.ended_at
 
 
 def _gap_s(a: Entry, b: Entry) -> float:

@@ -27,7 +27,7 @@ from drivelens.store.routes import POINT
 from drivelens.store.rows import Row
 from drivelens.store.sample_folder import SampleFolder, settle
 from drivelens.store.samples import SampleReader, path_of
-from drivelens.store.schema import drivers, expired_files, imports, routes, trip_parts, trips, vehicles
+from drivelens.store.schema import devices, drivers, expired_files, imports, routes, trip_parts, trips, vehicles
 from drivelens.store.viewer import NotAllowed, Viewer, owned
 
 LEFT_OUT = (
@@ -91,6 +91,7 @@ class Plan:
         self.seen = self.twins, found = self._look(connection)
         self.stored = entries_of(found)
         self.routes = self._routes(connection)
+        self.vehicle_of = _fellow_devices(connection, {piece.device_id for piece in self.new if piece.device_id})
 
     def holds(self, connection: Connection) -> bool:
         return self._look(connection) == self.seen and _uploading_driver(connection, self.viewer) == self.uploader
@@ -137,7 +138,7 @@ class Plan:
 
     def work_out(self, progress: Progress = quietly, spread: bool = False) -> None:
         reader, only_driver = SampleReader(self.store.samples), self.uploader and name_key(self.uploader)
-        self.linker = Linker(reader, self.stored, list(self.new.values()), self._route_of, only_driver)
+        self.linker = Linker(reader, self.stored, list(self.new.values()), self._route_of, only_driver, self.vehicle_of)
         self.derivations = list[Derivation]()
         for entries in self.linker.drives(self._named_after_twins(reader)):
             derivation = derive(reader, entries)
@@ -243,6 +244,13 @@ class Plan:
             for name in set[str]().union(*(file.sample_files for file in self.files)) - partly_dead:
                 SampleFolder(self.store.samples).keep_whole(name)
         settle(self.store, partly_dead)
+
+
+def _fellow_devices(connection: Connection, device_ids: set[int]) -> dict[int | None, int]:
+    """These devices and the others in their vehicles, each with its vehicle's id."""
+    theirs = select(devices.c.vehicle_id).where(devices.c.id.in_(device_ids))
+    query = select(devices.c.id, devices.c.vehicle_id).where(devices.c.vehicle_id.in_(theirs))
+    return {row.id: row.vehicle_id for row in connection.execute(query)} if device_ids else {}
 
 
 def _uploading_driver(connection: Connection, viewer: Viewer) -> str | None:
