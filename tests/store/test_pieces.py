@@ -22,11 +22,12 @@ from drivelens.services.importing.bulk import import_files
 from drivelens.services.importing.committing import commit
 from drivelens.services.importing.one_file import import_file
 from drivelens.services.importing.staging import Intake, stage_recordings
-from drivelens.services.reanalysis import reanalyze
+from drivelens.services.reanalysis import outdated_trips, reanalyze
 from drivelens.services.scoring.reviews import dismiss_event
 from drivelens.services.staff import people
 from drivelens.simulate import trip_table
 from drivelens.store import LOCAL_MANAGER, schema
+from drivelens.store.atlas import outdate
 from drivelens.store.database import connect
 from drivelens.store.joining import join
 from drivelens.store.samples import samples_in
@@ -381,6 +382,23 @@ def test_analysing_again_brings_a_change_of_cutting_to_stored_trips_with_their_r
     assert figures_of(two_trips(), tmp_path)[0] == figures(store)[0]
     assert ["dismissed" in events_of(store, one)["verdict"].tolist() for one in (1, 2)] == [False, True]
     assert len(kept_on_disk(store)[0].fixes) == len(two_trips().fixes)
+
+
+@pytest.mark.parametrize(("upgraded", "trips"), [(False, 1), (True, 2)])
+def test_a_change_of_roads_cuts_trips_again_only_if_an_upgrade_awaits_them_too(store, other_cutting, upgraded, trips):
+    other_cutting(900.0)
+    (trip_id,) = send(store, two_trips()).new_trips
+    other_cutting(180.0)
+    with store.writing() as connection:
+        if upgraded:
+            connection.execute(schema.trips.update().values(analysis_version=1))
+        for _ in range(2):
+            outdate(connection, [trip_id])
+
+    assert outdated_trips(store) == 1
+    reanalyze(store, LOCAL_MANAGER, only_outdated=True)
+
+    assert (len(rows(store, schema.trips)), outdated_trips(store)) == (trips, 0)
 
 
 @sqlite_only

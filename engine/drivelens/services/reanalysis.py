@@ -20,6 +20,7 @@ from drivelens.store.viewer import LOCAL_MANAGER, Viewer
 TRIPS_PER_STEP = 100  # a second or two of work
 # Not `!=`, which no index answers.
 OUTDATED = (trips.c.analysis_version < CURRENT_ANALYSIS) | (trips.c.analysis_version > CURRENT_ANALYSIS)
+CUT_BY_THIS_VERSION = trips.c.analysis_version == -CURRENT_ANALYSIS  # only their roads have changed
 
 
 def outdated_trips(store: Store, private_too: bool = False) -> int:
@@ -44,7 +45,7 @@ def reanalyze(store: Store, viewer: Viewer, progress: Progress = quietly, only_o
     wanted = OUTDATED if only_outdated else true()
     if (lost := lost_regions(store)) and _count(store, wanted):  # trips would lose their speeding
         raise DriveLensError(f"The map of {lost[0]} is missing or damaged: add that region again, or remove it.")
-    cut_trips_again(store, wanted, part_of(progress, 0, 0.1))
+    cut_trips_again(store, wanted & ~CUT_BY_THIS_VERSION if only_outdated else wanted, part_of(progress, 0, 0.1))
     steps, reader, done, analysed = _steps(store, wanted), SampleReader(store.samples), 0, 0
     total = sum(map(len, steps))
     for trip_ids in steps:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from drivelens.arrays import Floats
 from drivelens.errors import DriveLensError
@@ -21,7 +21,7 @@ from drivelens.store.schema import corrections, passages, regions, trips, zones
 from drivelens.store.settings import read_setting, write_setting
 
 EDITION = "atlas_edition"  # a setting that is renewed by every change to the atlas
-OUTDATED = {"analysis_version": 0}
+OUTDATED = {"analysis_version": -func.abs(trips.c.analysis_version)}  # still tells which version cut the trip
 
 
 def regions_folder(store: Store) -> Path:
