@@ -26,6 +26,14 @@ def test_a_parked_car_that_hops_between_masts_makes_no_trip(every_s, speed):
     assert kilometres(night) == []
 
 
+def test_a_daily_route_through_the_same_rounded_coordinates_is_no_hopping_between_masts():
+    day = (900, 12), (30_000, 0), (900, -12), (54_600, 0)
+    month = eastward(*day * 30, every_s=60, noise_m=4)
+    fixes = month.fixes
+    fixes.latitude[:], fixes.longitude[:], fixes.speed[:] = fixes.latitude.round(4), fixes.longitude.round(4), np.nan
+    assert kilometres(month)[1:] == pytest.approx([10.8] * 59, abs=0.2)
+
+
 def test_one_hop_to_a_wandering_wrong_place_makes_no_trip():
     night = eastward((6000, 0), every_s=60, noise_m=5)
     night.fixes.latitude[40:50] += 0.01

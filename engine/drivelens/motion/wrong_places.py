@@ -22,6 +22,7 @@ STEADY_SHARE = 0.2  # of its speed; a false signal that circles varies less, and
 QUICKEST_ERRAND_S = 90.0  # with fixes closer than this, a real drive there or back leaves one on the way
 ECHO_PLACES = 12  # how many positions back a resent one is looked for
 MAST_VISITS = 3
+MAST_LEAPS = 24  # among so many; over weeks, a regular route also meets the same rounded coordinates again
 
 
 def impossible_steps(fixes: Fixes) -> Bools:
@@ -55,7 +56,7 @@ def hops(fixes: Batch) -> Bools:
 
 
 def masts(fixes: Batch) -> Bools:
-    """Leaps to the very same coordinates again and again, with no speed. Satellites never give those twice."""
+    """Leaps to the very same coordinates again and again, with no speed. Satellites seldom give those twice."""
     firsts, lasts = _pieces(fixes, fixes.steps > 0)
     leap, rolling = fixes.steps > 2 * POSITION_SLACK_M, fixes.speed > ROLLING_SPEED
     leapt_to = np.concatenate([[True], fixes.seam | (leap & ~rolling[:-1])])
@@ -66,7 +67,10 @@ def masts(fixes: Batch) -> Bools:
     firsts, lasts = firsts[stays], lasts[stays]
     place = pd.factorize(fixes.latitude[firsts] + 1j * fixes.longitude[firsts])[0]
     own_place = pd.factorize(place * fixes.count + fixes.owner[firsts])[0]
-    often = np.bincount(own_place)[own_place] >= MAST_VISITS
+    by_place = own_place.argsort(kind="stable")
+    first, last = by_place[: 1 - MAST_VISITS], by_place[MAST_VISITS - 1 :]
+    soon = np.flatnonzero((own_place[first] == own_place[last]) & (last - first < MAST_LEAPS))
+    often = np.unique(by_place[soon[:, None] + np.arange(MAST_VISITS)])
     return _marked(fixes, firsts[often], lasts[often])
 
 
