@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import combinations
 
 import numpy as np
 
 from drivelens.arrays import Bools, Floats, Ints
 from drivelens.geodesy import distance_m, wrap
 from drivelens.recording import Fixes, Recording, Sensor
+from drivelens.store.parts import Period
 from drivelens.store.samples import FIX_FIELDS, SENSORS
+from drivelens.store.timeline import Timeline
 
 SLACK_S = 5.0  # two exports of one drive may begin or end this far apart through rounding and cleaning
 SPARSE_S = 3.0  # fixes further apart than this hide harsh events, so they give way to a log twice as dense
@@ -99,9 +100,10 @@ def _clocks(parts: Sequence[Recording], name: str) -> list[Floats]:
 
 def _used(parts: Sequence[Recording], clocks: list[Floats], name: str) -> list[Bools]:
     used = [np.ones(len(clock), bool) for clock in clocks]
-    spans = [(index, float(clock[0]), float(clock[-1])) for index, clock in enumerate(clocks) if len(clock)]
-    for (earlier, start_a, end_a), (later, start_b, end_b) in combinations(spans, 2):
-        if start_b - end_a >= 1 or start_a - end_b >= 1:
+    spans = {index: Period(float(clock[0]), float(clock[-1])) for index, clock in enumerate(clocks) if len(clock)}
+    timeline = Timeline(spans, spans.__getitem__)
+    for earlier, later in ((one, other) for one, span in spans.items() for other in timeline.near(span, 1)):
+        if later <= earlier or spans[earlier].shared_s(spans[later]) <= -1:
             continue
         if parts[earlier].device_id and parts[earlier].device_id == parts[later].device_id:
             first, stop = (clocks[earlier].searchsorted(clocks[later] + by) for by in (-SAME_SAMPLE_S, SAME_SAMPLE_S))
