@@ -17,6 +17,7 @@ from drivelens.motion import find_trips
 from drivelens.recording import Fixes
 from drivelens.services import manage, retention
 from drivelens.services.deleting import delete_driver, undo_import
+from drivelens.services.drives import deriving
 from drivelens.services.importing import linking, planning, staging
 from drivelens.services.importing.bulk import import_files
 from drivelens.services.importing.committing import commit
@@ -32,6 +33,7 @@ from drivelens.store.database import connect
 from drivelens.store.joining import join
 from drivelens.store.samples import samples_in
 from drivelens.store.trips import load_trip
+from tests.motion.test_trips import eastward
 from tests.store.stories import MONDAY, add, drive, events_of, kept_on_disk, log_file, part, rows, signed_in
 
 sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
@@ -382,6 +384,16 @@ def test_analysing_again_brings_a_change_of_cutting_to_stored_trips_with_their_r
     assert figures_of(two_trips(), tmp_path)[0] == figures(store)[0]
     assert ["dismissed" in events_of(store, one)["verdict"].tolist() for one in (1, 2)] == [False, True]
     assert len(kept_on_disk(store)[0].fixes) == len(two_trips().fixes)
+
+
+@sqlite_only
+def test_analysing_again_compares_each_trip_of_a_long_log_with_its_neighbours_only(store, monkeypatch):
+    count, slices = 100, []
+    assert len(send(store, eastward(*[(600, 10), (600, 0)] * count, every_s=60, noise_m=3)).new_trips) == count
+    monkeypatch.setattr(deriving, "samples_in", lambda *args: slices.append(args) or samples_in(*args))
+
+    assert reanalyze(store, LOCAL_MANAGER) == count
+    assert count < len(slices) < 5 * count
 
 
 @pytest.mark.parametrize(("upgraded", "trips"), [(False, 1), (True, 2)])

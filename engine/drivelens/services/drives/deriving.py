@@ -25,6 +25,7 @@ from drivelens.store.rows import Row, TripRows, insert_trips, update_trips
 from drivelens.store.sample_trips import mark_sample_trips
 from drivelens.store.samples import SampleReader, sample_count, samples_in
 from drivelens.store.schema import destination_model_trips, reviews, sessions, trip_parts, trips
+from drivelens.store.timeline import Timeline
 from drivelens.store.trips import TripSamples, read_trip
 
 BELONGS_S = 1800.0  # parked samples this near to a trip in time are kept with it, and deleted with it
@@ -93,18 +94,22 @@ def _cut_again(reader: SampleReader, entries: Sequence[Entry], unsettled: Period
     if apart := {entry for entry, trip in led_to.items() if trip is None}:
         return _cut_again(reader, [entry for entry in entries if entry not in apart], unsettled, shrunk)
     derivation = Derivation(entries, [DerivedTrip(entry.core, [entry]) for entry in settled], shrunk=shrunk)
+    cores, spans = Timeline(entries, lambda one: one.core), Timeline(entries, lambda one: one.span)
+    parts = Timeline(read, lambda one: one[1].period)
     for whole in found:
-        its = [entry for entry in stored if entry.core.shared_s(period_of(whole)) >= 0 or led_to.get(entry) is whole]
+        near = [entry for entry in cores.near(period_of(whole), NO_STOP_S) if entry.trip_id and entry not in settled]
+        its = [entry for entry in near if entry.core.shared_s(period_of(whole)) >= 0 or led_to.get(entry) is whole]
         for trip, was in _kept_apart(whole, its):
             period = period_of(trip)
-            sources = was + [entry for entry in entries if not entry.trip_id and entry.core.shared_s(period) >= 0]
-            derived = DerivedTrip(period, sources or _holding(period, entries), trip)
-            if not shrunk and (same := _unchanged(period, sources, read, joined)):
+            sources = was + [entry for entry in cores.near(period) if not entry.trip_id]
+            derived = DerivedTrip(period, sources or _new_first(spans.near(period)), trip)
+            if not shrunk and (same := _unchanged(reader, period, sources, parts.near(period, JUST_S), joined)):
                 derived = replace(_same_as(reader, same, period), sources=sources)
             derivation.trips.append(derived)
     derivation.trips.sort(key=lambda trip: trip.period)
+    timeline = Timeline(derivation.trips, lambda trip: trip.period)
     for entry, part, samples in read:
-        derivation.parts += [(entry, *share) for share in _shared_out(entry, part, samples, derivation.trips)]
+        derivation.parts += [(entry, *share) for share in _shared_out(entry, part, samples, timeline)]
     return derivation
 
 
@@ -130,9 +135,8 @@ def _kept_apart(trip: Trip, stored: list[Entry]) -> Iterator[tuple[Trip, list[En
             yield share, [entry for entry in stored if entry in group]
 
 
-def _holding(period: Period, entries: Sequence[Entry]) -> list[Entry]:
+def _new_first(holding: list[Entry]) -> list[Entry]:
     """For a trip that none of them had by itself. It takes nothing over from a stored trip unless it has to."""
-    holding = [entry for entry in entries if entry.span.shared_s(period) >= 0]
     return [entry for entry in holding if not entry.trip_id] or holding
 
 
@@ -149,12 +153,14 @@ def _unsettled(entries: Sequence[Entry]) -> Period:
     )
 
 
-def _unchanged(period: Period, sources: list[Entry], read: list[_Read], joined: Recording) -> Entry | None:
+def _unchanged(
+    reader: SampleReader, period: Period, sources: list[Entry], near: list[_Read], joined: Recording
+) -> Entry | None:
     """The entry that is this very trip already. A new one is not if stored samples take the place of its own."""
     for entry in sources:
         if entry.period and entry.period.is_about(period):
-            own = join([samples for owner, _, samples in read if owner is entry])
-            shared = any(sample_count(_during(samples, period)) for owner, _, samples in read if owner is not entry)
+            own = entry.samples(reader)
+            shared = any(sample_count(_during(samples, period)) for owner, _, samples in near if owner is not entry)
             if not shared or (
                 entry.trip_id and sample_count(_during(own, period)) == sample_count(_during(joined, period))
             ):
@@ -176,15 +182,14 @@ def _during(recording: Recording, period: Period) -> Recording:
 
 
 def _shared_out(
-    entry: Entry, part: Part, samples: Recording, derived: list[DerivedTrip]
+    entry: Entry, part: Part, samples: Recording, derived: Timeline[DerivedTrip]
 ) -> list[tuple[Part, DerivedTrip | None]]:
     """A part with samples in several trips is cut where each begins."""
-    near = [trip for trip in derived if trip.period.shared_s(part.period) >= -JUST_S]
-    inside = [trip for trip in near if sample_count(_during(samples, trip.period))]
+    inside = [trip for trip in derived.near(part.period, JUST_S) if sample_count(_during(samples, trip.period))]
     if len(inside) < 2:
         choices = inside or [
             trip
-            for trip in derived
+            for trip in derived.near(entry.span, BELONGS_S)
             if entry.trip_id in trip.stored_sources or trip.period.shared_s(part.period) > -BELONGS_S
         ]
         earlier = [trip for trip in choices if trip.period.started_at <= part.started_at]
