@@ -7,8 +7,9 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, exists, select, 
 
 from drivelens.jobs.runner import forget_jobs_about
 from drivelens.services.attention.cameras import forget_recordings_of
-from drivelens.services.drives.deriving import DerivationWriter, analyze_derived, delete_trip_rows, derive
+from drivelens.services.drives.deriving import analyze_derived, derive
 from drivelens.services.drives.entries import entries_of, find_stored
+from drivelens.services.drives.storing import DerivationWriter, delete_trip_rows
 from drivelens.services.learning.destinations import retire_model_naming, retire_models
 from drivelens.services.staff.people import ids_by_key, require_row
 from drivelens.services.upload_tray import drop_withdrawn_uploads

@@ -6,8 +6,9 @@ from sqlalchemy import ColumnElement, select
 
 from drivelens.errors import DriveLensError
 from drivelens.progress import Progress, quietly
-from drivelens.services.drives.deriving import Derivation, DerivationWriter, analyze_derived, derive
+from drivelens.services.drives.deriving import Derivation, analyze_derived, derive
 from drivelens.services.drives.entries import PARTS_AND_TRIPS, Entry, entries_of, find_stored
+from drivelens.services.drives.storing import DerivationWriter
 from drivelens.services.staff.people import ids_by_key
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store, count_change

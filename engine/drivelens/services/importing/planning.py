@@ -12,8 +12,9 @@ from sqlalchemy import ColumnElement, Connection, delete, false, insert, or_, se
 from drivelens.errors import DriveLensError
 from drivelens.ingest.receipt import Receipt
 from drivelens.progress import Progress, quietly
-from drivelens.services.drives.deriving import Derivation, DerivationWriter, analyze_derived, derive
+from drivelens.services.drives.deriving import Derivation, analyze_derived, derive
 from drivelens.services.drives.entries import VEHICLE_ID, Entry, Found, entries_of, find_stored, reach_s
+from drivelens.services.drives.storing import DerivationWriter
 from drivelens.services.import_outcome import Imported
 from drivelens.services.importing.linking import Linker, Route
 from drivelens.services.importing.naming import Naming
