@@ -11,6 +11,7 @@ from drivelens.services.drives.deriving import analyze_derived, derive
 from drivelens.services.drives.entries import entries_of, find_stored
 from drivelens.services.drives.storing import DerivationWriter, delete_trip_rows
 from drivelens.services.learning.destinations import retire_model_naming, retire_models
+from drivelens.services.recutting import cut_files_again
 from drivelens.services.staff.people import ids_by_key, require_row
 from drivelens.services.upload_tray import drop_withdrawn_uploads
 from drivelens.store.atlas import stored_atlas
@@ -118,16 +119,22 @@ def undo_import(store: Store, viewer: Viewer, import_id: int) -> None:
     viewer.require_manager()
     with erasing(store) as connection:
         require_row(connection, imports, import_id)
-        take_out_import(store, connection, import_id)
+        overlapped = take_out_import(store, connection, import_id)
+    cut_files_again(store, overlapped)  # only its samples may have shown the stops that parted their trips
 
 
-def take_out_import(store: Store, connection: Connection, import_id: int) -> None:
-    """Takes out what the file added. A trip that other files have parts of shrinks to those parts."""
+def take_out_import(store: Store, connection: Connection, import_id: int) -> list[str]:
+    """Takes out what the file added. A trip that other files have parts of shrinks to those parts.
+
+    Returns the sample files of those parts.
+    """
     reason, own = "An import that it learned from was undone.", trip_parts.c.import_id == import_id
     touched = trips.c.id.in_(select(trip_parts.c.trip_id).where(own))
     in_other_files = exists().where(trip_parts.c.trip_id == trips.c.id, ~own)
     receipt = connection.execute(select(imports.c.receipt).where(imports.c.id == import_id)).scalar_one()
     shrunk = list(connection.scalars(select(trips.c.id).where(touched, in_other_files)))
+    others = select(trip_parts.c.sample_file).join(trips).where(touched, ~own).distinct()
+    overlapped = list(connection.scalars(others))
     delete_trips(store, connection, touched & ~in_other_files, reason)
     delete_parts(store, connection, own)
     connection.execute(delete(imports).where(imports.c.id == import_id))
@@ -145,6 +152,7 @@ def take_out_import(store: Store, connection: Connection, import_id: int) -> Non
         else:  # its route and events would otherwise go on showing what the file held
             delete_trips(store, connection, trips.c.id == trip_id, reason)
     _drop_unused_names(connection, receipt.get("added_drivers", []), receipt.get("added_vehicles", []))
+    return overlapped
 
 
 def _drop_unused_names(connection: Connection, driver_ids: list[int], vehicle_ids: list[int]) -> None:

@@ -1,6 +1,6 @@
 """Cutting the kept samples into trips again, so that a better way of cleaning or cutting reaches stored trips."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from sqlalchemy import ColumnElement, select
 
@@ -22,9 +22,11 @@ def cut_trips_again(store: Store, wanted: ColumnElement[bool], progress: Progres
     Trips of the first format are left as they are, since what lay around them was not kept.
     """
     as_read = trip_parts.c.file_checksum.is_(None) & (trip_parts.c.sample_file != SIMULATOR)
-    names = store.frame(
-        select(trip_parts.c.sample_file).select_from(PARTS_AND_TRIPS).where(as_read, wanted).distinct()
-    )["sample_file"]
+    files = select(trip_parts.c.sample_file).select_from(PARTS_AND_TRIPS).where(as_read, wanted).distinct()
+    cut_files_again(store, store.frame(files)["sample_file"].tolist(), progress)
+
+
+def cut_files_again(store: Store, names: Collection[str], progress: Progress = quietly) -> None:
     for done, name in enumerate(names):
         progress(done / len(names), "Finding the trips again")
         version = store.version()
