@@ -10,7 +10,7 @@ import pytest
 from drivelens.live.assembling import UNIT_UNKNOWN
 from drivelens.recording import Fixes
 from drivelens.services.devices import add_device, list_devices
-from drivelens.services.importing import committing
+from drivelens.services.drives import storing
 from drivelens.services.importing.one_file import list_imports
 from drivelens.services.live.closing import LONGEST_WAIT_S, close_trips
 from drivelens.services.live.disconnecting import reassign_device, remove_device
@@ -140,7 +140,7 @@ def test_a_parked_receiver_makes_no_imports_until_its_samples_have_waited_long(s
 
 def test_reports_stay_until_their_trip_is_stored(store, token, monkeypatch):
     with monkeypatch.context() as failing:
-        failing.setattr(committing, "hide_outside_hours", lambda *_: 1 / 0)
+        failing.setattr(storing, "hide_outside_hours", lambda *_: 1 / 0)
         deliver_and_close(store, requests := senders.owntracks(drive(), token), LATER)
     assert (len(rows(store, schema.reports)), trips_of(store)) == (len(requests), [])
     assert "are kept" in list_devices(store, LOCAL_MANAGER)["problem"][0]

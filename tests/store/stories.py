@@ -59,9 +59,9 @@ def signed_in(store, name):
     return people.viewer_for(store, email, [BOSS.name])
 
 
-def save_session(store, driver_id, trip_id=None):
+def save_session(store, driver_id, trip_id=None, started_at=None):
     figures = {"duration_s": 9, "observed_s": 9, "inattentive_s": 1, "alerts": 0, "source": "camera", "content": b"x"}
-    row = {"driver_id": driver_id, "trip_id": trip_id, "started_at": MONDAY.timestamp(), **figures}
+    row = {"driver_id": driver_id, "trip_id": trip_id, "started_at": started_at or MONDAY.timestamp(), **figures}
     with store.writing() as connection:
         connection.execute(schema.sessions.insert().values(row))
 

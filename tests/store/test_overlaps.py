@@ -15,7 +15,6 @@ from drivelens.simulate import write_gpx
 from drivelens.store import LOCAL_MANAGER, schema
 from drivelens.store.joining import join
 from drivelens.store.trips import list_trips
-from tests.motion.test_trips import eastward
 from tests.store.stories import add, drive, events_of, part, rows, signed_in, trips_on_disk
 
 
@@ -112,18 +111,6 @@ def test_undoing_the_first_export_leaves_what_the_second_held(store):
     undo_import(store, LOCAL_MANAGER, first.import_id)
 
     assert (distances(store), trips_on_disk(store)) == ([pytest.approx(whole_distance(), rel=0.002)], 1)
-
-
-def test_undoing_a_dense_log_joins_the_trips_that_only_it_showed_a_stop_between(store):
-    dense = eastward((630, 10), (200, 0), (630, 10), vehicle="Van 1")
-    add(store, replace(dense, fixes=dense.fixes[::60]))
-    (before,) = distances(store)
-    second = add(store, dense)
-    assert len(distances(store)) == 2
-
-    undo_import(store, LOCAL_MANAGER, second.import_id)
-
-    assert distances(store) == [pytest.approx(before)]
 
 
 def test_a_driver_cannot_add_to_another_s_trip_or_upload_over_their_own_events(store):

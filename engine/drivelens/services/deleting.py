@@ -7,14 +7,13 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, exists, select, 
 
 from drivelens.jobs.runner import forget_jobs_about
 from drivelens.services.attention.cameras import forget_recordings_of
-from drivelens.services.drives.deriving import analyze_derived, derive
 from drivelens.services.drives.entries import entries_of, find_stored
-from drivelens.services.drives.storing import DerivationWriter, delete_trip_rows
+from drivelens.services.drives.lent_names import take_back_names
+from drivelens.services.drives.storing import delete_trip_rows
 from drivelens.services.learning.destinations import retire_model_naming, retire_models
-from drivelens.services.recutting import cut_files_again
-from drivelens.services.staff.people import ids_by_key, require_row
+from drivelens.services.recutting import cut_shrunk_trips
+from drivelens.services.staff.people import require_row
 from drivelens.services.upload_tray import drop_withdrawn_uploads
-from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store, batches
 from drivelens.store.deleted_privacy import forget_addresses, remember_privacy
 from drivelens.store.links import addresses_of
@@ -119,40 +118,30 @@ def undo_import(store: Store, viewer: Viewer, import_id: int) -> None:
     viewer.require_manager()
     with erasing(store) as connection:
         require_row(connection, imports, import_id)
-        overlapped = take_out_import(store, connection, import_id)
-    cut_files_again(store, overlapped)  # only its samples may have shown the stops that parted their trips
+        take_out_import(store, connection, import_id)
 
 
-def take_out_import(store: Store, connection: Connection, import_id: int) -> list[str]:
-    """Takes out what the file added. A trip that other files have parts of shrinks to those parts.
-
-    Returns the sample files of those parts.
-    """
+def take_out_import(store: Store, connection: Connection, import_id: int) -> None:
+    """Takes out what the file added. A trip that other files have parts of shrinks to those parts."""
     reason, own = "An import that it learned from was undone.", trip_parts.c.import_id == import_id
     touched = trips.c.id.in_(select(trip_parts.c.trip_id).where(own))
     in_other_files = exists().where(trip_parts.c.trip_id == trips.c.id, ~own)
     receipt = connection.execute(select(imports.c.receipt).where(imports.c.id == import_id)).scalar_one()
-    shrunk = list(connection.scalars(select(trips.c.id).where(touched, in_other_files)))
-    others = select(trip_parts.c.sample_file).join(trips).where(touched, ~own).distinct()
-    overlapped = list(connection.scalars(others))
     delete_trips(store, connection, touched & ~in_other_files, reason)
+    reader, taken_out = SampleReader(store.samples), []
+    for entry in entries_of(find_stored(connection, own & trip_parts.c.trip_id.is_not(None))):
+        if entry.trip_id and all(part.import_id == import_id or reader.is_sound(part.place) for part in entry.parts):
+            retire_models(connection, [entry.trip_id], reason)
+            taken_out += [(part, entry.trip_id) for part in entry.parts if part.import_id == import_id]
+        else:  # its route and events would otherwise go on showing what the file held
+            delete_trips(store, connection, trips.c.id == entry.trip_id, reason)
     delete_parts(store, connection, own)
     connection.execute(delete(imports).where(imports.c.id == import_id))
     read_files_again(connection)
-    reader = SampleReader(store.samples)
-    for trip_id in shrunk:
-        retire_models(connection, [trip_id], reason)
-        (entry,) = entries_of(find_stored(connection, trip_parts.c.trip_id == trip_id))
-        if entry.is_sound(reader):
-            derivations = [derive(reader, [entry], shrunk=True)]
-            analyze_derived(derivations, stored_atlas(store))
-            DerivationWriter(connection, ids_by_key(connection, drivers), ids_by_key(connection, vehicles)).write(
-                derivations
-            )
-        else:  # its route and events would otherwise go on showing what the file held
-            delete_trips(store, connection, trips.c.id == trip_id, reason)
+    if taken_out:
+        take_back_names(connection, receipt)
+        cut_shrunk_trips(store, connection, taken_out)
     _drop_unused_names(connection, receipt.get("added_drivers", []), receipt.get("added_vehicles", []))
-    return overlapped
 
 
 def _drop_unused_names(connection: Connection, driver_ids: list[int], vehicle_ids: list[int]) -> None:

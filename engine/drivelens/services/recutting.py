@@ -1,17 +1,18 @@
 """Cutting the kept samples into trips again, so that a better way of cleaning or cutting reaches stored trips."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from drivelens.errors import DriveLensError
 from drivelens.progress import Progress, quietly
 from drivelens.services.drives.deriving import Derivation, analyze_derived, derive
-from drivelens.services.drives.entries import PARTS_AND_TRIPS, Entry, entries_of, find_stored
+from drivelens.services.drives.entries import PARTS_AND_TRIPS, Entry, covering, entries_of, find_stored, reach_s
 from drivelens.services.drives.storing import DerivationWriter
 from drivelens.services.staff.people import ids_by_key
 from drivelens.store.atlas import stored_atlas
-from drivelens.store.database import Store, count_change
+from drivelens.store.database import Store, batches, count_change
+from drivelens.store.parts import Part
 from drivelens.store.samples import SIMULATOR, SampleReader
 from drivelens.store.schema import drivers, trip_parts, vehicles
 
@@ -23,10 +24,7 @@ def cut_trips_again(store: Store, wanted: ColumnElement[bool], progress: Progres
     """
     as_read = trip_parts.c.file_checksum.is_(None) & (trip_parts.c.sample_file != SIMULATOR)
     files = select(trip_parts.c.sample_file).select_from(PARTS_AND_TRIPS).where(as_read, wanted).distinct()
-    cut_files_again(store, store.frame(files)["sample_file"].tolist(), progress)
-
-
-def cut_files_again(store: Store, names: Collection[str], progress: Progress = quietly) -> None:
+    names = store.frame(files)["sample_file"].tolist()
     for done, name in enumerate(names):
         progress(done / len(names), "Finding the trips again")
         version = store.version()
@@ -46,34 +44,68 @@ def _cut_file(store: Store, name: str) -> None:
         for entry in entries_of(found)
         if entry.is_sound(reader) and all(part.place.file_checksum is None for part in entry.parts)
     ]
-    derivations = [derive(reader, stretch) for stretch in _unbroken(usable, name)]
+    derivations = [derive(reader, stretch) for stretch in _unbroken(usable)]
     if changed := [derivation for derivation in derivations if _differs(derivation)]:
         analyze_derived(changed, stored_atlas(store))
         with store.writing(changes=False) as connection:
             if find_stored(connection, in_file) == found:
                 count_change(connection)
-                ids = ids_by_key(connection, drivers), ids_by_key(connection, vehicles)
-                DerivationWriter(connection, *ids).write(changed)
+                _write(connection, changed)
 
 
-def _unbroken(entries: list[Entry], name: str) -> Iterator[list[Entry]]:
-    """Runs of entries that follow each other in one recording, with the same people and marks."""
-    places = {entry: min(part.place for part in entry.parts if part.place.sample_file == name) for entry in entries}
-    run: list[Entry] = []
-    for entry in sorted(entries, key=places.__getitem__):
-        if run:
-            last, place = run[-1], places[entry]
-            follows = any(part.place[:2] == place[:2] and part.place.until_at == place.from_at for part in last.parts)
-            if not (follows and _people_and_marks(last) == _people_and_marks(entry)):
-                yield run
-                run = []
-        run.append(entry)
-    if run:
-        yield run
+def cut_shrunk_trips(store: Store, connection: Connection, taken_out: Sequence[tuple[Part, int]]) -> None:
+    """After these parts have gone from these trips, which still have others.
+
+    Their neighbours are cut with them, since the samples that went may have shown the stops between them.
+    """
+    reader, shrunk = SampleReader(store.samples), {trip_id for _, trip_id in taken_out}
+    own = [entry for batch in batches(sorted(shrunk)) for entry in _stored(connection, trip_parts.c.trip_id.in_(batch))]
+    time = covering([period for entry in own for period in (entry.core, entry.span)])
+    near = (trip_parts.c.ended_at >= time.started_at - reach_s()) & (
+        trip_parts.c.started_at <= time.ended_at + reach_s()
+    )
+    files = sorted({part.place.sample_file for entry in own for part in entry.parts})
+    around = {
+        entry.parts[0].id: entry
+        for batch in batches(files)
+        for entry in _stored(connection, trip_parts.c.sample_file.in_(batch) & near)
+        if entry.trip_id not in shrunk and entry.is_sound(reader)
+    }
+    for entry in own:
+        entry.shrunk = True
+    by_id = {entry.trip_id: entry for entry in own}
+    stretches = _unbroken([*own, *around.values()], [(part, by_id[trip_id]) for part, trip_id in taken_out])
+    derivations = [derive(reader, stretch) for stretch in stretches if any(entry.shrunk for entry in stretch)]
+    cut = {entry for derivation in derivations for entry in derivation.entries}
+    derivations += [derive(reader, [entry]) for entry in own if entry not in cut]  # those with no GPS left
+    analyze_derived(derivations, stored_atlas(store))
+    _write(connection, derivations)
 
 
-def _people_and_marks(entry: Entry) -> tuple[object, ...]:
-    return entry.driver, entry.vehicle, any(entry.marks) and entry.marks
+def _stored(connection: Connection, which: ColumnElement[bool]) -> list[Entry]:
+    return entries_of(find_stored(connection, which))
+
+
+def _write(connection: Connection, derivations: Sequence[Derivation]) -> None:
+    DerivationWriter(connection, ids_by_key(connection, drivers), ids_by_key(connection, vehicles)).write(derivations)
+
+
+def _unbroken(entries: list[Entry], former: Sequence[tuple[Part, Entry]] = ()) -> list[list[Entry]]:
+    """Groups of entries that follow each other in some recording, by the parts that they have or formerly had."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    owned = [*former, *((part, entry) for entry in entries for part in entry.parts)]
+    beginning = {(*part.place[:2], part.place.from_at): entry for part, entry in owned}
+    groups = DisjointSet(entries)
+    for part, entry in owned:
+        following = beginning.get((*part.place[:2], part.place.until_at))
+        if following and _drive_of(following) == _drive_of(entry):
+            groups.merge(entry, following)
+    return [sorted(group, key=lambda one: (not one.trip_id, one.span)) for group in groups.subsets()]
+
+
+def _drive_of(entry: Entry) -> tuple[object, ...]:
+    return entry.vehicle, None if entry.vehicle else entry.driver, entry.trip_key
 
 
 def _differs(derivation: Derivation) -> bool:

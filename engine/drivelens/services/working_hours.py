@@ -1,6 +1,6 @@
 """Vehicles' working hours. A trip that begins outside them is private from the moment it is stored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
@@ -31,16 +31,25 @@ def set_working_hours(store: Store, viewer: Viewer, vehicle_ids: Collection[int]
                 connection.execute(insert(working_hours).values(row))
 
 
-def hide_outside_hours(connection: Connection, trip_ids: Sequence[int]) -> list[int]:
-    """Returns those that it hid. Call it in the transaction that adds them or moves their start."""
+def hide_outside_hours(connection: Connection, former_starts: Mapping[int, float | None]) -> list[int]:
+    """Returns those that it hid. Call it in the transaction that adds these trips or moves their start.
+
+    One whose former start was outside the hours too is visible on purpose, or is older than the hours.
+    """
     dated = select(trips.c.id, trips.c.started_at, working_hours.c.hours).where(~trips.c.date_assumed, ~trips.c.private)
     dated = dated.join(working_hours, working_hours.c.vehicle_id == trips.c.vehicle_id)
     address = select(func.coalesce(drivers.c.identity, NO_ADDRESS)).where(drivers.c.id == trips.c.driver_id)
     hide = update(trips).values(private=True, private_to=address.scalar_subquery())
     hidden = []
-    for batch in batches(trip_ids):
+    for batch in batches(list(former_starts)):
         rows = connection.execute(dated.where(trips.c.id.in_(batch))).all()
-        if outside := [row.id for row in rows if not WorkingHours(**row.hours).include(row.started_at)]:
+        if outside := [
+            row.id for row in rows if _left(WorkingHours(**row.hours), former_starts[row.id], row.started_at)
+        ]:
             connection.execute(hide.where(trips.c.id.in_(outside)))
             hidden += outside
     return hidden
+
+
+def _left(hours: WorkingHours, former_start: float | None, start: float) -> bool:
+    return not hours.include(start) and (former_start is None or hours.include(former_start))

@@ -9,7 +9,7 @@ from drivelens.progress import Progress, quietly
 from drivelens.recording import Recording, Trip
 from drivelens.roads.atlas import Atlas
 from drivelens.services.drives.analysing import analyze
-from drivelens.services.drives.entries import Entry, agree, time_affected
+from drivelens.services.drives.entries import Entry, agree, covering, time_affected
 from drivelens.store.fingerprints import fingerprint_of
 from drivelens.store.joining import SLACK_S, join
 from drivelens.store.parts import JUST_S, Part, Period, period_of
@@ -38,9 +38,14 @@ class DerivedTrip:
         return sorted(entry.trip_id for entry in self.sources if entry.trip_id)
 
     @property
-    def began_earlier(self) -> bool:
-        """Than any stored trip that it is made from."""
-        return all(self.period.started_at < one.core.started_at - JUST_S for one in self.sources if one.trip_id)
+    def former_start(self) -> float | None:
+        """Of the stored trips that it is made from, unless it begins before them all."""
+        start = min((one.core.started_at for one in self.sources if one.trip_id), default=math.inf)
+        return None if self.period.started_at < start - JUST_S else start
+
+    @property
+    def was_a_trip(self) -> bool:
+        return any(one.trip_id and one.core.shared_s(self.period) >= 0 for one in self.sources)
 
 
 @dataclass(eq=False, slots=True)
@@ -48,7 +53,6 @@ class Derivation:
     entries: Sequence[Entry]
     trips: list[DerivedTrip]
     parts: list[tuple[Entry, Part, DerivedTrip | None]] = field(default_factory=list)  # one that was cut has no id
-    shrunk: bool = False
 
     @property
     def lost(self) -> list[int]:
@@ -57,15 +61,15 @@ class Derivation:
         return sorted(stored.difference(*(trip.stored_sources for trip in self.trips))) if stored else []
 
 
-def derive(reader: SampleReader, entries: Sequence[Entry], shrunk: bool = False) -> Derivation:
-    """Stored entries come first. With `shrunk`, they have lost samples, so no stored analysis still holds."""
+def derive(reader: SampleReader, entries: Sequence[Entry]) -> Derivation:
+    """Stored entries come first."""
     if len(entries) == 1 and (entry := entries[0]).piece:
         own = _same_as(reader, entry, entry.period) if entry.period else None
         return Derivation(entries, [own] if own else [], [(entry, entry.parts[0], own)])
-    return _cut_again(reader, entries, _unsettled(entries), shrunk)
+    return _cut_again(reader, entries, _unsettled(entries))
 
 
-def _cut_again(reader: SampleReader, entries: Sequence[Entry], unsettled: Period, shrunk: bool) -> Derivation:
+def _cut_again(reader: SampleReader, entries: Sequence[Entry], unsettled: Period) -> Derivation:
     from drivelens.motion import find_trips
 
     read = [(entry, part, reader.read(part.place)) for entry in entries for part in entry.parts]
@@ -80,8 +84,8 @@ def _cut_again(reader: SampleReader, entries: Sequence[Entry], unsettled: Period
     unrouted = [entry for entry in stored if routed and entry not in routed]
     led_to = {entry: _led_to(entry, found, routed) for entry in unrouted}
     if apart := {entry for entry, trip in led_to.items() if trip is None}:
-        return _cut_again(reader, [entry for entry in entries if entry not in apart], unsettled, shrunk)
-    derivation = Derivation(entries, [DerivedTrip(entry.core, [entry]) for entry in settled], shrunk=shrunk)
+        return _cut_again(reader, [entry for entry in entries if entry not in apart], unsettled)
+    derivation = Derivation(entries, [DerivedTrip(entry.core, [entry]) for entry in settled])
     cores, spans = Timeline(entries, lambda one: one.core), Timeline(entries, lambda one: one.span)
     parts = Timeline(read, lambda one: one[1].period)
     for whole in found:
@@ -91,7 +95,7 @@ def _cut_again(reader: SampleReader, entries: Sequence[Entry], unsettled: Period
             period = period_of(trip)
             sources = was + [entry for entry in cores.near(period) if not entry.trip_id]
             derived = DerivedTrip(period, sources or _new_first(spans.near(period)), trip)
-            if not shrunk and (same := _unchanged(reader, period, sources, parts.near(period, JUST_S), joined)):
+            if same := _unchanged(reader, period, sources, parts.near(period, JUST_S), joined):
                 derived = replace(_same_as(reader, same, period), sources=sources)
             derivation.trips.append(derived)
     derivation.trips.sort(key=lambda trip: trip.period)
@@ -125,7 +129,7 @@ def _kept_apart(trip: Trip, stored: list[Entry]) -> Iterator[tuple[Trip, list[En
 
 def _new_first(holding: list[Entry]) -> list[Entry]:
     """For a trip that none of them had by itself. It takes nothing over from a stored trip unless it has to."""
-    return [entry for entry in holding if not entry.trip_id] or holding
+    return [entry for entry in holding if not entry.trip_id] or [max(holding, key=lambda one: one.private)]
 
 
 def _unsettled(entries: Sequence[Entry]) -> Period:
@@ -136,9 +140,10 @@ def _unsettled(entries: Sequence[Entry]) -> Period:
     first, last = min(entries, key=lambda one: one.span.started_at), max(entries, key=lambda one: one.span.ended_at)
     settled_start = all(first.core.started_at <= one.span.started_at for one in entries if one is not first)
     settled_end = all(last.core.ended_at >= one.span.ended_at for one in entries if one is not last)
-    return Period(
+    outer = Period(
         (first.core if settled_start else first.span).started_at, (last.core if settled_end else last.span).ended_at
     )
+    return covering([outer, *(period for one in entries if one.shrunk for period in (one.core, one.span))])
 
 
 def _unchanged(
@@ -146,7 +151,7 @@ def _unchanged(
 ) -> Entry | None:
     """The entry that is this very trip already. A new one is not if stored samples take the place of its own."""
     for entry in sources:
-        if entry.period and entry.period.is_about(period):
+        if entry.period and entry.period.is_about(period) and not entry.shrunk:
             own = entry.samples(reader)
             shared = any(sample_count(_during(samples, period)) for owner, _, samples in near if owner is not entry)
             if not shared or (

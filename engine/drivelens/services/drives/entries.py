@@ -49,6 +49,7 @@ class Entry:
     piece: Piece | None = None  # if it is new, with its file's position in the import
     file: int | None = None
     disputed: bool = False  # it holds stored samples, but gives them another driver
+    shrunk: bool = False  # it has lost samples, so neither its ends nor its analysis still hold
     span: Period = field(init=False)  # of all its samples
 
     def __post_init__(self) -> None:
@@ -96,16 +97,16 @@ def reach_s() -> float:
 
 def time_affected(new: Iterable[Entry], stored: Collection[Entry]) -> Period:
     """In which new samples can change the trips: from the stored trip before them to the one after, if in reach."""
-    own = _covering([entry.span for entry in new])
+    own = covering([entry.span for entry in new])
     near = [one.core for one in stored if one.trip_id and one.core.shared_s(own) >= -reach_s()]
     reached = Period(
         max((one.started_at for one in near if one.ended_at < own.started_at), default=own.started_at - reach_s()),
         min((one.ended_at for one in near if one.started_at > own.ended_at), default=own.ended_at + reach_s()),
     )
-    return _covering([reached, *(one for one in near if one.shared_s(reached) >= 0)])
+    return covering([reached, *(one for one in near if one.shared_s(reached) >= 0)])
 
 
-def _covering(periods: Sequence[Period]) -> Period:
+def covering(periods: Sequence[Period]) -> Period:
     return Period(min(one.started_at for one in periods), max(one.ended_at for one in periods))
 
 

@@ -1,7 +1,10 @@
 """Storing the trips that a drive was cut into, in place of those that it had."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from sqlalchemy import Connection, delete, insert, literal, select, update
 
@@ -36,30 +39,30 @@ class DerivationWriter:
         derived = [trip for one in derivations for trip in one.trips]
         lost = [trip_id for one in derivations for trip_id in one.lost]
         self._private = were_private(self.connection)
-        heirs: dict[int, DerivedTrip] = {}
+        successors = defaultdict(list)
         for trip in derived:
-            unclaimed = [trip_id for trip_id in trip.stored_sources if trip_id not in heirs]
-            trip.trip_id, trip.added = next(iter(unclaimed), None), not unclaimed
-            heirs |= dict.fromkeys(unclaimed, trip)
+            for entry in trip.sources:
+                if entry.trip_id:
+                    successors[entry].append(trip)
+        _pass_on_ids(derived, successors)
         self._insert([trip for trip in derived if trip.added])
         self._update([trip for trip in derived if not trip.added])
         for batch in batches(lost):
             retire_models(self.connection, batch, "A trip that it learned from turned out to be none.")
             remember_privacy(self.connection, trip_parts.c.trip_id.in_(batch))
         self._write_parts(derivations)
-        for trip_id, heir in heirs.items():
-            if trip_id != heir.trip_id:
-                self._hand_over(trip_id, heir.trip_id)
-        for trip in derived:
-            for first_half in {heirs[trip_id] for trip_id in trip.stored_sources} - {trip}:
-                self._split_off(first_half.trip_id, trip)
+        for entry, its in successors.items():
+            if entry.trip_id and [trip.trip_id for trip in its] != [entry.trip_id]:
+                self._hand_over(entry.trip_id, its)
+        self._hide_outside_hours([trip for trip in derived if trip.rows])
         for batch in batches(lost):
             delete_trip_rows(self.connection, batch)
         mark_sample_trips(self.connection)
 
     def _sparing_reviewed(self, derivation: Derivation) -> Derivation:
         """A reviewed trip that turns out to be none stays as it is, since its reviews would go with it."""
-        if derivation.shrunk or not (lost := derivation.lost):  # whoever undoes an import means its trips to go
+        shrunk = {entry.trip_id for entry in derivation.entries if entry.shrunk}
+        if not (lost := set(derivation.lost) - shrunk):  # whoever undoes an import means its trips to go
             return derivation
         reviewed = set(self.connection.scalars(select(reviews.c.trip_id).distinct())).intersection(lost)
         entries = [entry for entry in derivation.entries if entry.trip_id not in reviewed]
@@ -84,12 +87,13 @@ class DerivationWriter:
         facts, unmarked = [], dict.fromkeys(MARKS.keys(), False) | {"private_to": None}
         rosters = read_rosters(self.connection)
         for trip in new:
+            marks = unmarked
             if trip.stored_sources:
                 marks = dict(
                     self.connection.execute(select(*MARKS).where(trips.c.id == trip.stored_sources[0])).mappings().one()
                 )
-            else:
-                marks = unmarked | self._privacy(trip.sources)
+            if not trip.was_a_trip:
+                marks = marks | self._privacy(trip.sources)
             fact = self._people(trip.sources) | marks | {"date_assumed": trip.sources[0].date_assumed}
             if rosters and trip.rows and not (fact["driver_id"] or trip.stored_sources):
                 fact["driver_id"] = rostered_driver(rosters, trip.rows.trip | fact)
@@ -108,9 +112,11 @@ class DerivationWriter:
                 self.connection.execute(update(trips).where(trips.c.id == trip_id, ~trips.c.private).values(privacy))
                 retire_models(self.connection, trip.stored_sources, NOW_PRIVATE)
         update_trips(self.connection, {trip_id: trip.rows for trip_id, trip in changed.items() if trip.rows})
-        earlier = [trip_id for trip_id, trip in changed.items() if trip.began_earlier]
-        for trip_id in hide_outside_hours(self.connection, earlier):
-            retire_models(self.connection, changed[trip_id].stored_sources, NOW_PRIVATE)
+
+    def _hide_outside_hours(self, changed: list[DerivedTrip]) -> None:
+        hidden = hide_outside_hours(self.connection, {one.trip_id: one.former_start for one in changed if one.trip_id})
+        for batch in batches(hidden):
+            retire_models(self.connection, batch, NOW_PRIVATE)
 
     def _write_parts(self, derivations: Sequence[Derivation]) -> None:
         new: list[tuple[Part, Row]] = []
@@ -127,22 +133,32 @@ class DerivationWriter:
                 self.connection.execute(delete(trip_parts).where(trip_parts.c.id.in_(cut)))
         insert_parts(self.connection, new)
 
-    def _hand_over(self, trip_id: int, heir_id: int | None) -> None:
-        """Two stored trips have turned out to be one."""
-        for table in (reviews, sessions, destination_model_trips):
-            self.connection.execute(update(table).where(table.c.trip_id == trip_id).values(trip_id=heir_id))
-        if self.connection.scalar(select(trips.c.privacy_requested).where(trips.c.id == trip_id)):
-            self.connection.execute(update(trips).where(trips.c.id == heir_id).values(privacy_requested=True))
-        delete_trip_rows(self.connection, [trip_id])
-
-    def _split_off(self, trip_id: int | None, later: DerivedTrip) -> None:
-        """One stored trip has turned out to be two."""
-        for table in (reviews, sessions):
-            its = (table.c.trip_id == trip_id) & (table.c.started_at >= later.period.started_at)
-            self.connection.execute(update(table).where(its).values(trip_id=later.trip_id))
+    def _hand_over(self, trip_id: int, successors: list[DerivedTrip]) -> None:
+        """A stored trip has turned out to be several, or part of another. The successors are in order of time."""
+        requested = self.connection.scalar(select(trips.c.privacy_requested).where(trips.c.id == trip_id))
         learned = destination_model_trips.c
-        models = select(learned.model_id, literal(later.trip_id)).where(learned.trip_id == trip_id).distinct()
-        self.connection.execute(insert(destination_model_trips).from_select(["model_id", "trip_id"], models))
+        edges = [-math.inf, *(trip.period.started_at for trip in successors[1:]), math.inf]
+        for trip, (from_at, until_at) in zip(successors, pairwise(edges), strict=True):
+            if trip.trip_id == trip_id:
+                continue
+            for table in (reviews, sessions):
+                its = (table.c.trip_id == trip_id) & (table.c.started_at >= from_at) & (table.c.started_at < until_at)
+                self.connection.execute(update(table).where(its).values(trip_id=trip.trip_id))
+            models = select(learned.model_id, literal(trip.trip_id)).where(learned.trip_id == trip_id).distinct()
+            self.connection.execute(insert(destination_model_trips).from_select(["model_id", "trip_id"], models))
+            if requested:
+                self.connection.execute(update(trips).where(trips.c.id == trip.trip_id).values(privacy_requested=True))
+        if all(trip.trip_id != trip_id for trip in successors):
+            delete_trip_rows(self.connection, [trip_id])
+
+
+def _pass_on_ids(derived: list[DerivedTrip], successors: Mapping[Entry, list[DerivedTrip]]) -> None:
+    """An unchanged trip keeps its id. Any other's goes to the first trip in its time, which keeps the oldest."""
+    for entry in sorted(successors, key=lambda one: one.trip_id or 0):
+        heir = max(successors[entry], key=lambda trip: (not trip.rows, entry.core.shared_s(trip.period) > 0))
+        heir.trip_id = heir.trip_id or entry.trip_id
+    for trip in derived:
+        trip.added = not trip.trip_id
 
 
 def delete_trip_rows(connection: Connection, trip_ids: Sequence[int]) -> None:

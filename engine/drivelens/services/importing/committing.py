@@ -15,7 +15,6 @@ from drivelens.services.importing.planning import Importer, Plan, require_sample
 from drivelens.services.importing.recognising import mend
 from drivelens.services.importing.replacing import assign_as_before, assignments_of, make_room
 from drivelens.services.importing.staging import StagedFile, analyze_ahead
-from drivelens.services.working_hours import hide_outside_hours
 from drivelens.store.atlas import stored_atlas
 from drivelens.store.database import Store
 from drivelens.store.sample_folder import settle
@@ -85,9 +84,7 @@ def commit_together(
 def _write(plan: Plan, connection: Connection, alongside: Alongside | None = None) -> list[Imported]:
     if alongside:
         alongside(connection)
-    outcomes = plan.write(connection)
-    hide_outside_hours(connection, [trip_id for outcome in outcomes for trip_id in outcome.new_trips])
-    return outcomes
+    return plan.write(connection)
 
 
 def _replace(importer: Importer, staged: StagedFile, import_id: int) -> Imported:

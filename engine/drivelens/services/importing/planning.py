@@ -14,6 +14,7 @@ from drivelens.ingest.receipt import Receipt
 from drivelens.progress import Progress, quietly
 from drivelens.services.drives.deriving import Derivation, analyze_derived, derive
 from drivelens.services.drives.entries import VEHICLE_ID, Entry, Found, entries_of, find_stored, reach_s
+from drivelens.services.drives.lent_names import record_lent_names
 from drivelens.services.drives.storing import DerivationWriter
 from drivelens.services.import_outcome import Imported
 from drivelens.services.importing.linking import Linker, Route
@@ -191,6 +192,7 @@ class Plan:
         if self.derivations:
             count_change(connection)
             self._write_derivations(DerivationWriter(connection, *ids, import_ids))
+            record_lent_names(connection, self.derivations, import_ids)
         return self.outcomes
 
     def _outcome(self, number: int) -> Imported:
