@@ -153,7 +153,10 @@ class DerivationWriter:
 
 
 def _pass_on_ids(derived: list[DerivedTrip], successors: Mapping[Entry, list[DerivedTrip]]) -> None:
-    """An unchanged trip keeps its id. Any other's goes to the first trip in its time, which keeps the oldest."""
+    """A stored trip's id stays with it if it is unchanged, and else goes to the first trip that overlaps it.
+
+    A trip that is offered several ids takes the oldest, and one that is offered none is added.
+    """
     for entry in sorted(successors, key=lambda one: one.trip_id or 0):
         heir = max(successors[entry], key=lambda trip: (not trip.rows, entry.core.shared_s(trip.period) > 0))
         heir.trip_id = heir.trip_id or entry.trip_id

@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 
 from drivelens.recording import Fixes
-from drivelens.services.drives.entries import Entry, agree, reach_s, time_affected
+from drivelens.services.drives.entries import Entry, agree, covering, reach_s, time_affected
 from drivelens.store.joining import SLACK_S, metres_apart, same_accelerometer, seconds_added
 from drivelens.store.parts import Period
 from drivelens.store.samples import SampleReader, clocks_of
@@ -130,7 +130,7 @@ class Linker:
         slack_s = SLACK_S if entry.period and not samples.device_id else 0
         drives_on = seconds_added(parts, samples, *entry.core) > slack_s
         # What a recording holds beyond the stored samples may be needed to join it to the next.
-        first_at, last_at = min(one.span.started_at for one in matches), max(one.span.ended_at for one in matches)
+        first_at, last_at = covering([one.span for one in matches])
         beyond = (math.isinf(place.from_at) and seconds_added(parts, samples, until_at=first_at)) or (
             math.isinf(place.until_at) and seconds_added(parts, samples, from_at=last_at)
         )
